@@ -1,0 +1,19 @@
+/** The `muster` executable: the server, the CLI, and, when called `muster-envoy`, the envoy. */
+import { Command } from "commander";
+import { addOperatorCommands } from "./src/cli/mod.ts";
+import { defineEnvoyCommands } from "./src/envoy/commands/mod.ts";
+import { runCommandLine } from "./src/lib/command_line.ts";
+import { thisExecutable } from "./src/lib/executable.ts";
+import { VERSION } from "./src/lib/version.ts";
+import { addServerCommands } from "./src/server/commands/mod.ts";
+
+const asEnvoy = thisExecutable().name === "muster-envoy";
+const program = new Command(asEnvoy ? "muster-envoy" : "muster").version(VERSION);
+if (asEnvoy) defineEnvoyCommands(program);
+else {
+  program.description("Keeps a fleet of hosts in the state that you declare");
+  addServerCommands(program);
+  addOperatorCommands(program);
+  defineEnvoyCommands(program.command("envoy"));
+}
+Deno.exit(await runCommandLine(program, Deno.args));

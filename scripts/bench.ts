@@ -1,0 +1,34 @@
+/** Runs one benchmark, or all, against the built executables: `bench [NAME] [--json]`. */
+import { didYouMean } from "../src/lib/suggest.ts";
+import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
+import type { Benchmark, Figures } from "./bench/benchmark.ts";
+import { core } from "./bench/core.ts";
+import { build, ENVOY, MUSTER } from "./build.ts";
+import { Scratch } from "./fleet/mod.ts";
+
+const BENCHMARKS: Record<string, Benchmark> = { core };
+
+const json = Deno.args.includes("--json");
+const [name, ...args] = Deno.args.filter((arg) => arg !== "--json");
+if (name !== undefined && !Object.hasOwn(BENCHMARKS, name)) {
+  remark(`there is no benchmark "${name}"${didYouMean(name, Object.keys(BENCHMARKS))}`);
+  Deno.exit(2);
+}
+
+await build();
+using runtime = new Scratch();
+Deno.env.set("MUSTER_RUNTIME_DIR", runtime.root);
+const results: Record<string, Figures> = {};
+for (const chosen of name ? [name] : Object.keys(BENCHMARKS)) {
+  const figures = results[chosen] = await BENCHMARKS[chosen]!(
+    { muster: [MUSTER], envoy: [ENVOY] },
+    args,
+  );
+  if (json) continue;
+  print(paint("bold", chosen));
+  printTable(
+    undefined,
+    Object.entries(figures).map(([what, value]) => [`  ${what}`, String(value)]),
+  );
+}
+if (json) printJson(name ? results[name] : results);

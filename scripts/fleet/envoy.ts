@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { type Finished, type Launch, Process, run, succeeding } from "./process.ts";
+import type { LocalServer } from "./server.ts";
+
+/** A real envoy with a state folder of its own. */
+export class LocalEnvoy implements AsyncDisposable {
+  process: Process | undefined;
+
+  constructor(
+    readonly hostname: string,
+    readonly stateDir: string,
+    private readonly envoy: string[],
+  ) {}
+
+  path(name: string): string {
+    return join(this.stateDir, name);
+  }
+
+  /** Runs `muster-envoy` on this envoy's state. */
+  cli(args: string[], launch?: Launch): Promise<Finished> {
+    return run([...this.envoy, ...args, "--state-dir", this.stateDir], launch);
+  }
+
+  /** Tries to enrol, with more arguments such as `--token`. */
+  enroll(server: LocalServer, ...args: string[]): Promise<Finished> {
+    const where = ["--server", server.url, "--ca", server.path("tls/ca")];
+    return this.cli(["enroll", ...where, "--hostname", this.hostname, ...args]);
+  }
+
+  /** What `muster-envoy status --json` prints. */
+  async status(): Promise<Record<string, unknown>> {
+    return JSON.parse(await succeeding(this.cli(["status", "--json"])));
+  }
+
+  start(): Process {
+    return this.process = new Process([...this.envoy, "run", "--state-dir", this.stateDir]);
+  }
+
+  stop(signal?: Deno.Signal): Promise<Finished> {
+    return this.process!.stop(signal);
+  }
+
+  async killAndRestart(): Promise<void> {
+    await this.stop("SIGKILL");
+    this.start();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.process?.stop("SIGKILL");
+  }
+}

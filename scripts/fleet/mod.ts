@@ -1,0 +1,135 @@
+/** A server and real envoys on this machine, for tests, benchmarks and the demo. */
+import type { Client } from "../../src/client/client.ts";
+import type { PublishOutcome } from "../../src/contract/config.ts";
+import type { RunReport } from "../../src/contract/runs.ts";
+import type { ValueMap } from "../../src/lib/values.ts";
+import { packTree } from "../../src/policy/tree/archive.ts";
+import { readTreeFolder } from "../../src/policy/tree/folder.ts";
+import { LocalEnvoy } from "./envoy.ts";
+import { defaultExecutables, type Executables, succeeding } from "./process.ts";
+import { type Files, Scratch, until } from "./scratch.ts";
+import { LocalServer } from "./server.ts";
+
+export { defaultExecutables, Process, run, succeeding } from "./process.ts";
+export { type Files, freePort, Scratch, until } from "./scratch.ts";
+
+export interface FleetOptions {
+  /** Hostnames to enrol and start. */
+  envoys?: string[];
+  /** For `server.yaml`. */
+  settings?: ValueMap;
+  /** A tree to publish before the envoys start. See {@link Fleet.publish}. */
+  tree?: Files;
+  executables?: Executables;
+  scratch?: Scratch;
+}
+
+/** Starts a server and envoys, and waits until each envoy has run its policy. */
+export async function startFleet(options: FleetOptions = {}): Promise<Fleet> {
+  const fleet = new Fleet(
+    options.scratch ?? new Scratch(),
+    options.executables ?? defaultExecutables(),
+  );
+  try {
+    await fleet.server.init(options.settings);
+    await fleet.server.start();
+    if (options.tree) await fleet.publish(options.tree);
+    await Promise.all(
+      (options.envoys ?? []).map(async (name) => (await fleet.enroll(name)).start()),
+    );
+    await fleet.untilCurrent();
+    return fleet;
+  } catch (error) {
+    await fleet[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+export class Fleet implements AsyncDisposable {
+  readonly server: LocalServer;
+  readonly #envoys: LocalEnvoy[] = [];
+
+  constructor(readonly scratch: Scratch, readonly executables: Executables) {
+    this.server = new LocalServer(scratch.path("server"), executables.muster);
+  }
+
+  /** As the local admin. */
+  get api(): Client {
+    return this.server.api;
+  }
+
+  /** The first envoy made with a hostname. */
+  envoy(hostname: string): LocalEnvoy {
+    return this.#envoys.find((envoy) => envoy.hostname === hostname)!;
+  }
+
+  /** An envoy that is neither enrolled nor started. */
+  newEnvoy(hostname: string): LocalEnvoy {
+    const stateDir = this.scratch.path("envoys", `${this.#envoys.length}`);
+    const envoy = new LocalEnvoy(hostname, stateDir, this.executables.envoy);
+    this.#envoys.push(envoy);
+    return envoy;
+  }
+
+  /** An envoy that is enrolled and not started. */
+  async enroll(hostname: string): Promise<LocalEnvoy> {
+    const envoy = this.newEnvoy(hostname);
+    const { token } = await this.api.createEnrollToken();
+    await succeeding(envoy.enroll(this.server, "--token", token));
+    return envoy;
+  }
+
+  /** A path in the folder that stands for a host's disk. */
+  hostPath(hostname: string, name = ""): string {
+    return this.scratch.path("hosts", hostname, name);
+  }
+
+  read(hostname: string, name: string): string | undefined {
+    return this.scratch.read("hosts", hostname, name);
+  }
+
+  /** Writes a tree to a new folder. In its text, `$HOST` becomes each host's {@link hostPath}. */
+  writeTree(files: Files, folder = `trees/${crypto.randomUUID()}`): string {
+    const host = this.hostPath("{{ hostname }}");
+    const filled = Object.entries(files).map(([name, content]) => [
+      name,
+      typeof content === "string" ? content.replaceAll("$HOST", host) : content,
+    ]);
+    return this.scratch.write(Object.fromEntries(filled), folder);
+  }
+
+  /** Publishes a tree as {@link writeTree} writes it. */
+  publish(files: Files): Promise<PublishOutcome> {
+    return this.api.publishTree({ upload: packTree(readTreeFolder(this.writeTree(files))) });
+  }
+
+  /** Waits until every envoy has reported a run of the policy now served. */
+  async untilCurrent(): Promise<void> {
+    await until("every envoy has run its policy", async () => {
+      const { envoys } = await this.api.configStatus();
+      return envoys.current === envoys.total;
+    }, { everyMs: 50 });
+  }
+
+  /** Newest first. */
+  async runs(hostname: string): Promise<RunReport[]> {
+    return (await this.api.listRuns({ id: hostname, limit: 100 })).runs;
+  }
+
+  /** Waits for a stored run that is `wanted`, and gives the newest such. */
+  untilRun(hostname: string, wanted: (run: RunReport) => unknown): Promise<RunReport> {
+    return until(
+      `${hostname} reports the run`,
+      async () => (await this.runs(hostname)).find(wanted),
+    );
+  }
+
+  async untilFile(hostname: string, name: string, text: string | undefined): Promise<void> {
+    await until(`${name} on ${hostname} is right`, () => this.read(hostname, name) === text);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all([this.server, ...this.#envoys].map((part) => part[Symbol.asyncDispose]()));
+    this.scratch[Symbol.dispose]();
+  }
+}

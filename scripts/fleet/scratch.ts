@@ -1,0 +1,65 @@
+import { dirname, join } from "node:path";
+import { unlessMissing } from "../../src/lib/errors.ts";
+import { sleep } from "../../src/lib/timers.ts";
+
+/** Files by their path inside a folder. */
+export type Files = Record<string, string | Uint8Array>;
+
+/** A temporary folder, removed when it is disposed. */
+export class Scratch implements Disposable {
+  readonly root: string = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "muster-" }));
+
+  path(...parts: string[]): string {
+    return join(this.root, ...parts);
+  }
+
+  /** A file's text, or `undefined` when it is missing. */
+  read(...parts: string[]): string | undefined {
+    return unlessMissing(() => Deno.readTextFileSync(this.path(...parts)));
+  }
+
+  /** Writes files under `folder`, and gives that folder's path. */
+  write(files: Files, folder = ""): string {
+    Deno.mkdirSync(this.path(folder), { recursive: true });
+    for (const [name, content] of Object.entries(files)) {
+      const path = this.path(folder, name);
+      Deno.mkdirSync(dirname(path), { recursive: true });
+      Deno.writeFileSync(
+        path,
+        typeof content === "string" ? new TextEncoder().encode(content) : content,
+      );
+    }
+    return this.path(folder);
+  }
+
+  [Symbol.dispose](): void {
+    Deno.removeSync(this.root, { recursive: true });
+  }
+}
+
+/** Waits until `probe` gives something truthy, and gives that. The limit only ends a hang. */
+export async function until<T>(
+  what: string,
+  probe: () => T | Promise<T>,
+  { limitMs = 45_000, everyMs = 25 } = {},
+): Promise<NonNullable<Exclude<T, false>>> {
+  const deadline = performance.now() + limitMs;
+  for (;; await sleep(everyMs)) {
+    const value = await probe();
+    if (value) return value as NonNullable<Exclude<T, false>>;
+    if (performance.now() > deadline) throw new Error(`gave up waiting until ${what}`);
+  }
+}
+
+/** A free loopback port, from below the range that the system hands to outgoing connections. */
+export function freePort(): number {
+  while (true) {
+    const port = 10_000 + Math.floor(Math.random() * 20_000);
+    try {
+      Deno.listen({ hostname: "127.0.0.1", port }).close();
+      return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
+}

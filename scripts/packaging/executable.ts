@@ -1,0 +1,50 @@
+import { dirname, join, relative } from "node:path";
+import $ from "dax";
+import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
+import { writeAtomic } from "../../src/lib/atomic_file.ts";
+import { formatBytes } from "../../src/lib/bytes.ts";
+import { bundle, type Program } from "./bundle.ts";
+import { TARGETS } from "./runtimes.ts";
+import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
+
+export interface Output {
+  platform: AgentPlatform;
+  path: string;
+}
+
+/** Bundles a program, and makes an executable of it for each output. */
+export async function buildExecutables(program: Program, outputs: Output[]): Promise<void> {
+  const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
+  try {
+    const script = await bundle(program, scratch);
+    for (const { platform, path } of outputs) {
+      const compiled = await compile(program, script, platform);
+      const bytes = compiled ?? await selfExtracting(program, Deno.readFileSync(script), platform);
+      await Deno.mkdir(dirname(path), { recursive: true });
+      writeAtomic(path, bytes, { mode: 0o755 });
+      const fallback = platform.startsWith("windows") ? "a zip" : "self-extracting";
+      const form = compiled
+        ? "compiled"
+        : `${fallback}, as deno compile could not fetch its runtime`;
+      console.error(`built ${relative(".", path)}: ${formatBytes(bytes.length)}, ${form}`);
+    }
+  } finally {
+    await Deno.remove(scratch, { recursive: true });
+  }
+}
+
+/** Gives `undefined` when the runtime cannot be downloaded. Any other failure is thrown. */
+async function compile(
+  program: Program,
+  script: string,
+  platform: AgentPlatform,
+): Promise<Uint8Array | undefined> {
+  const output = join(dirname(script), "compiled.exe");
+  const flags = program === "envoy" ? [`--v8-flags=${ENVOY_V8_FLAGS}`] : [];
+  const args = [...flags, "--target", TARGETS[platform].triple, "--output", output, script];
+  const { code, stderr } = await $`${Deno.execPath()} compile -A --no-config --no-check ${args}`
+    .cwd(dirname(script)).quiet().noThrow();
+  if (code === 0) return Deno.readFileSync(output);
+  if (stderr.includes("Setting up base binary")) return undefined;
+  throw new Error(`deno compile failed:\n${stderr}`);
+}

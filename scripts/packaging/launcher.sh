@@ -1,0 +1,35 @@
+#!/bin/sh
+# Muster, as one self-extracting file: this script, then a gzipped tar of Deno and the program.
+# The first run unpacks them, into a folder that only this user can write.
+fail() { echo "${0##*/}: $1" >&2; exit 1; }
+ours() { [ -d "$1" ] && [ ! -L "$1" ] && [ -O "$1" ]; }
+tool() { PATH=/usr/bin:/bin:$PATH "$@"; }
+
+case $0 in /*) self=$0 ;; *) self=$PWD/$0 ;; esac
+if [ -n "${MUSTER_RUNTIME_DIR:-}" ]; then base=$MUSTER_RUNTIME_DIR
+elif ours "${self%/*}/../lib/muster"; then base=${self%/*}/../lib/muster
+elif [ -n "${HOME:-}" ] && ours "$HOME" && [ -w "$HOME" ]; then base=${XDG_CACHE_HOME:-$HOME/.cache}/muster
+else base=${TMPDIR:-/tmp}/muster-$(tool id -u)
+fi
+home=$base/@ID@
+
+if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/program.js" ]; then
+  (umask 077 && tool mkdir -p "$base") || fail "cannot make $base. Set MUSTER_RUNTIME_DIR."
+  ours "$base" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
+  work=$(tool mktemp -d "$base/unpacking.XXXXXX") || fail "cannot write to $base"
+  if ! tool tail -c +@OFFSET@ "$self" | tool tar -xzof - -C "$work" || ! (umask 077 && tool mkdir -p "$home"); then
+    tool rm -rf "$work"
+    fail "cannot unpack into $base"
+  fi
+  # Each rename is atomic, and any other process that is doing this brings the same bytes.
+  tool sync "$work/deno" "$work/program.js" 2>/dev/null
+  tool mv -f "$work/deno" "$work/program.js" "$home/"
+  tool rmdir "$work"
+fi
+ours "$base" && ours "$home" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
+
+# An envoy idles for months, so it trades peak speed for memory.
+flags=
+case @KIND@:${self##*/}:${1:-} in envoy:* | *:muster-envoy:* | *:envoy) flags=--v8-flags=@ENVOY_FLAGS@ ;; esac
+export MUSTER_LAUNCHER="$self" DENO_DIR="$home/cache" DENO_NO_UPDATE_CHECK=1
+exec "$home/deno" run -A --no-config --no-lock --no-npm $flags "$home/program.js" "$@"

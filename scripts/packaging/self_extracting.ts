@@ -1,0 +1,80 @@
+/** The form of the executables where `deno compile` cannot fetch its runtime. */
+import { Buffer } from "node:buffer";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import JSZip from "jszip";
+// @ts-types="@types/tar-stream"
+import tar from "tar-stream";
+import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
+import { writeAtomic } from "../../src/lib/atomic_file.ts";
+import { sha256 } from "../../src/lib/digest.ts";
+import type { Program } from "./bundle.ts";
+import launcher from "./launcher.sh" with { type: "text" };
+import { runtimeCache, runtimeFor } from "./runtimes.ts";
+
+export const ENVOY_V8_FLAGS = "--max-opt=1,--max-semi-space-size=1";
+
+/** Two blocks of zeros end a tar archive. */
+const TAR_END_BYTES = 1024;
+
+export async function selfExtracting(
+  program: Program,
+  script: Uint8Array,
+  platform: AgentPlatform,
+): Promise<Uint8Array> {
+  if (platform.startsWith("windows")) return windowsZip(script, platform);
+  // Gzip members can be joined, so the runtime is compressed once and reused by every build.
+  const runtime = await cached(platform, "runtime.tar.gz", async () => {
+    const archive = await tarOf("deno", Deno.readFileSync(await runtimeFor(platform)));
+    return promisify(gzip)(archive.subarray(0, -TAR_END_BYTES));
+  });
+  const rest = await promisify(gzip)(await tarOf("program.js", script));
+  const header = launcher
+    .replace(
+      "@ID@",
+      `${program}-${sha256(`${Deno.version.deno} ${platform} ${sha256(script)}`).slice(0, 16)}`,
+    )
+    .replace("@KIND@", program)
+    .replace("@ENVOY_FLAGS@", ENVOY_V8_FLAGS);
+  // Padded to the width of its placeholder, so that filling it in moves nothing.
+  const offset = String(Buffer.byteLength(header) + 1).padEnd("@OFFSET@".length);
+  return Buffer.concat([Buffer.from(header.replace("@OFFSET@", offset)), runtime, rest]);
+}
+
+async function windowsZip(script: Uint8Array, platform: AgentPlatform): Promise<Uint8Array> {
+  const options = { type: "uint8array", compression: "DEFLATE" } as const;
+  const runtime = await cached(platform, "runtime.zip", async () => {
+    const exe = Deno.readFileSync(await runtimeFor(platform));
+    return new JSZip().file("deno.exe", exe).generateAsync(options);
+  });
+  const command = [
+    "@echo off",
+    "setlocal",
+    'set "MUSTER_LAUNCHER=%~f0"',
+    'set "DENO_NO_UPDATE_CHECK=1"',
+    `"%~dp0deno.exe" run -A --no-config --no-lock --no-npm "--v8-flags=${ENVOY_V8_FLAGS}" "%~dp0program.js" %*`,
+    "",
+  ].join("\r\n");
+  const zip = await JSZip.loadAsync(runtime);
+  return zip.file("program.js", script).file("muster-envoy.cmd", command).generateAsync(options);
+}
+
+function tarOf(name: string, content: Uint8Array): Promise<Buffer> {
+  const archive = tar.pack();
+  archive.entry({ name, mode: 0o700, mtime: new Date(0) }, Buffer.from(content));
+  archive.finalize();
+  return buffer(archive);
+}
+
+async function cached(
+  platform: AgentPlatform,
+  name: string,
+  make: () => Promise<Uint8Array>,
+): Promise<Uint8Array> {
+  const path = join(runtimeCache(platform), name);
+  if (!existsSync(path)) writeAtomic(path, await make(), { mode: 0o644 });
+  return Deno.readFileSync(path);
+}

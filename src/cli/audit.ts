@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { countArgument } from "../lib/command_line.ts";
+import { paint, print, printTable, remark } from "../lib/terminal.ts";
+import { count } from "../lib/text.ts";
+import { server, show, verb } from "./define.ts";
+
+export function addAuditCommands(program: Command): void {
+  const noun = program.command("audit").description("Read and check the audit chain");
+
+  verb(noun, "list", {
+    does: "List entries, newest first",
+    example: "--since 24h --type config_publish",
+  })
+    .option("--since <when>", "a duration such as 24h, or an RFC 3339 time")
+    .option("--operator <name>", "only this actor's")
+    .option("--type <type>", "only this type or event type")
+    .option("--before <id>", "only entries older than this one", countArgument)
+    .option("--limit <count>", "how many, up to 200 (default: 50)", countArgument)
+    .action(async ({ json, ...filter }) =>
+      show({ json }, await (await server()).listAudit(filter), ({ events }) => {
+        if (events.length === 0) return remark("No entry matches.");
+        printTable(
+          ["ID", "TIME", "EVENT", "ACTOR", "SUMMARY"],
+          events.map((
+            own,
+          ) => [String(own.id), own.timestamp, own.event_type, own.operator, own.summary]),
+        );
+      })
+    );
+
+  verb(noun, "verify", { does: "Check that no entry was changed or removed. Exits 1 if one was." })
+    .action(async (options) => {
+      const verdict = await (await server()).verifyAudit();
+      show(options, verdict, ({ valid, entry_count, error, head, warnings }) => {
+        for (const warning of warnings) remark(paint("yellow", "warning: "), warning);
+        if (!valid) return print(paint("red", "The chain is broken"), `: ${error}.`);
+        print(
+          paint("green", "The chain is valid"),
+          `: ${count(entry_count, "entry", "entries")}, ending in ${head}.`,
+        );
+      });
+      if (!verdict.valid) Deno.exitCode = 1;
+    });
+}

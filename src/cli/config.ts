@@ -1,0 +1,87 @@
+import type { Command } from "commander";
+import { printWarnings } from "../client/print_run.ts";
+import type { ConfigStatus, PublishOutcome } from "../contract/config.ts";
+import { describeError, MusterError } from "../lib/errors.ts";
+import { paint, print, printFacts, printJson, relativeTime } from "../lib/terminal.ts";
+import { count } from "../lib/text.ts";
+import { server, show, verb } from "./define.ts";
+import { confirm, interactive } from "./prompts.ts";
+
+export function addConfigCommands(program: Command): void {
+  const noun = program.command("config").description("Check and publish the stacks tree");
+  const stacks = (dir: string | undefined) =>
+    import("./stacks.ts").then(({ readStacks }) => readStacks(dir));
+
+  verb(noun, "validate [dir]", { does: "Check a tree, with no server (default: stacks/)" })
+    .action(async (dir: string | undefined, options) => {
+      try {
+        const { warnings, summary } = await stacks(dir);
+        show(options, { valid: true, problems: [], warnings }, () => {
+          printWarnings(warnings);
+          print(paint("green", "The tree is valid"), `: ${summary}.`);
+        });
+      } catch (error) {
+        if (!options.json || !(error instanceof MusterError)) throw error;
+        printJson({ valid: false, message: describeError(error), problems: [], ...error.fields });
+        Deno.exitCode = 1;
+      }
+    });
+
+  verb(noun, "publish [dir]", {
+    does: "Check a tree and serve it (default: stacks/)",
+    example: "--yes",
+  })
+    .option("--allow-unmatched", "go on although a matched host would lose its match")
+    .option("-y, --yes", "do not ask, as is also the case without a terminal")
+    .action(async (dir: string | undefined, options) => {
+      const { archive, summary } = await stacks(dir);
+      const api = await server();
+      // Asked first, so that a refusal comes before a long upload and not in the middle of it.
+      const { envoys } = await api.configStatus();
+      if (interactive()) {
+        await confirm(`Publish ${summary} to ${count(envoys.total, "envoy")}?`, options);
+      }
+      const outcome = await api.publishTree({
+        upload: archive(),
+        allow_unmatched: options.allowUnmatched,
+      });
+      show(options, outcome, () => printOutcome("Published", outcome));
+    });
+
+  verb(noun, "status", { does: "Show the state of the configuration being served" })
+    .action(async (options) => {
+      const status = await (await server()).configStatus();
+      show(options, status, printStatus);
+    });
+
+  verb(noun, "reload", { does: "Have the server read live/ again" }).action(async (options) =>
+    show(
+      options,
+      await (await server()).reloadConfig(),
+      (outcome) => printOutcome("Loaded", outcome),
+    )
+  );
+}
+
+function printOutcome(done: string, outcome: PublishOutcome): void {
+  const { version, changed_files, removed_files, affected_envoys, warnings } = outcome;
+  printWarnings(warnings);
+  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
+  for (const path of removed_files) print(paint("red", "  removed  "), path);
+  const get = affected_envoys === 1 ? "gets" : "get";
+  print(`${done} version ${version}. ${count(affected_envoys, "envoy")} ${get} a new policy.`);
+}
+
+function printStatus(
+  { healthy, version, files, envoys, last_reload_at, last_error }: ConfigStatus,
+): void {
+  printFacts({
+    Health: healthy ? paint("green", "healthy") : paint("red", "the last load failed"),
+    Serving: `version ${version}, ${count(files, "file")}`,
+    "Last load": relativeTime(last_reload_at),
+    Envoys: `${envoys.current} of ${envoys.total} have run it; ${
+      envoys.total - envoys.matched
+    } match no block`,
+  });
+  if (last_error) print(`\n${last_error}`);
+}

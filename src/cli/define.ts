@@ -1,0 +1,36 @@
+/** What the operator's commands have in common. */
+import type { Command } from "commander";
+import type { Client } from "../client/client.ts";
+import { examples } from "../lib/command_line.ts";
+import { printJson } from "../lib/terminal.ts";
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+/** Adds a command that prints data, with `--json` and an example. `usage` is `show <envoy>`. */
+export function verb(
+  noun: Command,
+  usage: string,
+  about: { does: string; example?: string },
+): Command {
+  const name = usage.split(" ")[0];
+  return noun.command(usage)
+    .description(about.does)
+    .option("--json", "print the server's response as JSON")
+    .addHelpText(
+      "after",
+      examples(`muster ${noun.name()} ${name} ${about.example ?? ""}`.trimEnd()),
+    );
+}
+
+/** The client, loaded only by commands that talk to a server. */
+export async function server(): Promise<Client> {
+  return (await import("./server_access.ts")).connect();
+}
+
+/** Prints a response unchanged under `--json`, and otherwise as `forPeople` does. */
+export function show<T>({ json }: JsonOption, response: T, forPeople: (response: T) => void): void {
+  if (json) printJson(response);
+  else forPeople(response);
+}

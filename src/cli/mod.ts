@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { addAuditCommands } from "./audit.ts";
+import { addConfigCommands } from "./config.ts";
+import { addEnrollTokenCommands } from "./enroll_token.ts";
+import { addEnvoysCommands } from "./envoys.ts";
+import { addTokensCommands } from "./tokens.ts";
+import { addUsersCommands } from "./users.ts";
+
+/** Adds the commands that work through a server's API. */
+export function addOperatorCommands(program: Command): void {
+  addEnrollTokenCommands(program);
+  addEnvoysCommands(program);
+  addConfigCommands(program);
+  addAuditCommands(program);
+  addUsersCommands(program);
+  addTokensCommands(program);
+}

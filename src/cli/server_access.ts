@@ -1,0 +1,79 @@
+/** Finds the server that the operator means, and the token to show it. */
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type Client, createClient } from "../client/client.ts";
+import type { Connection } from "../client/transport.ts";
+import {
+  LOCAL_ADMIN_TOKEN_FILE,
+  localAddressFile,
+  SETTINGS_FILE,
+  SETTINGS_VARIABLE,
+} from "../contract/local_access.ts";
+import { describeError, MusterError } from "../lib/errors.ts";
+import { decodeText } from "../lib/text.ts";
+
+export function connect(): Client {
+  return createClient(findConnection());
+}
+
+/** `MUSTER_URL` if it is set, and otherwise the server whose folder we are in. */
+export function findConnection(): Connection {
+  const [url, token, caFile] = ["MUSTER_URL", "MUSTER_TOKEN", "MUSTER_CA"]
+    .map((name) => Deno.env.get(name)?.trim() || undefined);
+  const ca = caFile && readText(caFile, "MUSTER_CA");
+  if (url) return { url, token, ca };
+
+  const root = findServerFolder();
+  if (!root) {
+    throw new MusterError(
+      "notFound",
+      `there is no ${SETTINGS_FILE} here, and MUSTER_URL is not set`,
+      {
+        hint: "Run this in the server's folder, or set MUSTER_URL, MUSTER_TOKEN and MUSTER_CA.",
+      },
+    );
+  }
+  const address = localAddressFile(root).read();
+  if (!address) {
+    throw new MusterError("unavailable", `the server in ${root} has never been started`, {
+      hint: 'Run "muster server" there.',
+    });
+  }
+  return {
+    ...address,
+    ca: ca ?? address.ca,
+    token: token ?? readText(join(root, LOCAL_ADMIN_TOKEN_FILE), "the local admin's token").trim(),
+  };
+}
+
+/** The folder of `server.yaml`: as the environment says, or here, or above, or in `./data`. */
+export function findServerFolder(): string | undefined {
+  const named = Deno.env.get(SETTINGS_VARIABLE);
+  if (named && !existsSync(named)) {
+    throw new MusterError(
+      "notFound",
+      `${SETTINGS_VARIABLE} names ${named}, and there is no such file`,
+    );
+  }
+  if (named) return dirname(resolve(named));
+  const candidates = [Deno.cwd(), resolve("data")];
+  for (let folder = Deno.cwd(); dirname(folder) !== folder;) {
+    candidates.push(folder = dirname(folder));
+  }
+  return candidates.find((folder) => isOurs(join(folder, SETTINGS_FILE), folder === Deno.cwd()));
+}
+
+/** A file that someone else left in a folder above, such as /tmp, must not redirect us. */
+function isOurs(path: string, here: boolean): boolean {
+  if (!existsSync(path)) return false;
+  const { uid, mode } = Deno.statSync(dirname(path));
+  return here || uid === null || (mode! & 0o002) === 0;
+}
+
+function readText(path: string, what: string): string {
+  try {
+    return decodeText(Deno.readFileSync(path));
+  } catch (cause) {
+    throw new MusterError("invalid", `cannot read ${what}: ${describeError(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,97 @@
+import type { IncomingMessage } from "node:http";
+import { request } from "node:https";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { checkServerIdentity } from "node:tls";
+import { hostOf } from "../lib/address.ts";
+import { timestamp } from "../lib/clock.ts";
+import { formatDuration, MINUTE } from "../lib/duration.ts";
+import { errorCode, MusterError } from "../lib/errors.ts";
+
+/** How to reach a server, and as whom. */
+export interface Connection {
+  url: string;
+  token?: string;
+  /** The only authority to trust, in PEM. Without it the system's are used. */
+  ca?: string;
+  /** The name to expect in the certificate, where it is not the URL's. */
+  serverName?: string;
+  /** Only for fetching something public whose digest is then checked. */
+  unverified?: boolean;
+}
+
+export interface Exchange {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers?: Record<string, string>;
+  body?: string | AsyncIterable<Uint8Array>;
+  signal?: AbortSignal;
+}
+
+const SILENCE_LIMIT_MS = 5 * MINUTE;
+
+/** Checks a server's URL as a person typed it. A bare `host:port` is taken as HTTPS. */
+export function parseServerUrl(text: string): URL {
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
+  if (url?.protocol === "https:") return url;
+  throw new MusterError("invalid", `"${text}" is not a server's address`, {
+    hint: "Give one such as https://muster.example.org:8443.",
+  });
+}
+
+/** Sends one request. `fetch` will not do, because it cannot trust one authority alone. */
+export function exchange(
+  { url, token, ca, serverName, unverified }: Connection,
+  { method, path, headers, body, signal }: Exchange,
+): Promise<IncomingMessage> {
+  const base = parseServerUrl(url);
+  return new Promise((resolve, reject) => {
+    const outgoing = request({
+      method,
+      host: hostOf(base),
+      port: base.port || 443,
+      path: base.pathname.replace(/\/$/, "") + path,
+      headers: { ...headers, ...token ? { authorization: `Bearer ${token}` } : {} },
+      ca,
+      rejectUnauthorized: !unverified,
+      checkServerIdentity: (host, peer) => checkServerIdentity(serverName ?? host, peer),
+      agent: false,
+      signal,
+    }, resolve);
+    outgoing.setTimeout(SILENCE_LIMIT_MS, () => {
+      outgoing.destroy(new Error(`it said nothing for ${formatDuration(SILENCE_LIMIT_MS)}`));
+    });
+    outgoing.on("error", (cause) => reject(unreachable(base, cause)));
+    if (body === undefined || typeof body === "string") outgoing.end(body);
+    else pipeline(Readable.from(body), outgoing).catch(reject);
+  });
+}
+
+function unreachable(url: URL, cause: Error): MusterError {
+  const code = errorCode(cause) ?? "";
+  const fail = (message: string, hint?: string): MusterError =>
+    new MusterError("unavailable", message, { hint, cause });
+  if (code === "ECONNREFUSED") {
+    return fail(`nothing is listening at ${url.origin}`, "Is the server running?");
+  }
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID") {
+    return fail(
+      `the certificate of ${url.origin} does not carry the name ${hostOf(url)}`,
+      "Use the server's hostname, or add this name to server.tls_sans.",
+    );
+  }
+  if (code === "CERT_NOT_YET_VALID" || code === "CERT_HAS_EXPIRED") {
+    return fail(
+      `the certificate of ${url.origin} is outside its dates`,
+      `Check this host's clock, which says ${timestamp(Date.now())}.`,
+    );
+  }
+  if (/CERT|VERIFY/.test(code)) {
+    return fail(
+      `the certificate of ${url.origin} is not signed by the trusted CA (${cause.message})`,
+      "Check that the CA given is this server's.",
+    );
+  }
+  return fail(`cannot reach ${url.origin}: ${cause.message || code}`);
+}

@@ -1,0 +1,22 @@
+import { accountsApi } from "./accounts.ts";
+import { auditApi } from "./audit.ts";
+import { bootstrapApi } from "./bootstrap.ts";
+import { configApi } from "./config.ts";
+import { enrollmentApi } from "./enrollment.ts";
+import { envoysApi } from "./envoys.ts";
+import { runsApi } from "./runs.ts";
+import { systemApi } from "./system.ts";
+import { traitsApi } from "./traits.ts";
+
+/** Every route, by the name of its client method and OpenAPI operation. */
+export const api = {
+  ...systemApi,
+  ...accountsApi,
+  ...auditApi,
+  ...bootstrapApi,
+  ...enrollmentApi,
+  ...envoysApi,
+  ...runsApi,
+  ...traitsApi,
+  ...configApi,
+};

@@ -1,0 +1,215 @@
+/** The one place that wires an envoy's parts together. */
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { conditionNotice, type Directives } from "../contract/envoys.ts";
+import type { RunReport } from "../contract/runs.ts";
+import { traitsNotice, traitsWantedNotice } from "../contract/traits.ts";
+import { removePartials } from "../lib/atomic_file.ts";
+import type { Clock } from "../lib/clock.ts";
+import { SECOND } from "../lib/duration.ts";
+import { MusterError, STATUS } from "../lib/errors.ts";
+import type { Log } from "../lib/log.ts";
+import { untilAborted } from "../lib/shutdown.ts";
+import { settlesWithin, sleep } from "../lib/timers.ts";
+import { Contact } from "./contact.ts";
+import { Converger } from "./converge/converger.ts";
+import { Scheduler } from "./converge/scheduler.ts";
+import { Link } from "./link/link.ts";
+import { PolicyKeeper } from "./policy_keeper.ts";
+import { ContentStore } from "./state/content_store.ts";
+import { Credentials } from "./state/credentials.ts";
+import type { StateFolder } from "./state/folder.ts";
+import { Outbox } from "./state/outbox.ts";
+import { collectTraits } from "./traits/collect.ts";
+
+/** At start-up, a short wait for news of maintenance or a newer policy, before the cached one runs. */
+const FIRST_CONTACT_MS = 3 * SECOND;
+/** When told to stop, how long a command that is under way may go on. */
+const DRAIN_MS = 20 * SECOND;
+/** How often to look for what `pause`, `resume` and `once` leave in the state folder. */
+const LOCAL_POLL_MS = 500;
+
+/** An enrolled envoy. Its process must hold the state folder's lock. */
+export class Agent {
+  readonly link: Link;
+  readonly contact: Contact;
+  readonly policies: PolicyKeeper;
+  readonly outbox: Outbox;
+  readonly #credentials: Credentials;
+  readonly #converger: Converger;
+  readonly #scheduler: Scheduler;
+  /** The first answer to a check-in, or the first reason that there was none. */
+  readonly #firstContact = Promise.withResolvers<MusterError | undefined>();
+  readonly #stopping = new AbortController();
+  readonly #killing = new AbortController();
+  #traits = collectTraits();
+  #policyHash: string | undefined;
+  #told: { condition?: unknown; status?: unknown } = {};
+
+  constructor(private readonly state: StateFolder, clock: Clock, private readonly log: Log) {
+    const identity = state.requireIdentity();
+    if (identity.revoked) {
+      throw new MusterError("gone", `the certificate of ${identity.hostname} has been revoked`, {
+        hint: "To manage this host again, enrol it with a new token.",
+      });
+    }
+    removePartials(state.path);
+    const credentials = this.#credentials = new Credentials(
+      identity,
+      (own) => state.identity.write(own),
+    );
+    const contact = this.contact = new Contact({ state, clock, log });
+    const outbox = this.outbox = new Outbox(state.at("outbox"));
+    const content = new ContentStore(state.at("content"));
+    const timings = (): Directives => contact.directives;
+    const checkIn = () => ({
+      policyHash: this.policies.held?.hash ?? "",
+      traitsHash: this.#traits.hash,
+      lastRunAt: Date.parse(this.#converger.lastRun?.finished_at ?? "") || 0,
+    });
+    const link = this.link = new Link({ credentials, outbox, timings, checkIn, clock, log });
+    const changed = (): void => this.#policyChanged();
+    this.policies = new PolicyKeeper({ state, credentials, content, link, log, changed });
+    this.#policyHash = this.policies.held?.hash;
+    const mayChange = (): boolean => !this.#stopping.signal.aborted && !contact.hold();
+    const { hostname } = identity;
+    this.#converger = new Converger({ state, hostname, content, outbox, mayChange, clock, log });
+    this.#scheduler = new Scheduler({
+      converge: async (trigger, touched) => await this.converge(trigger, touched) !== undefined,
+      watched: () => this.#converger.watched,
+      hold: () => contact.hold(),
+      timings,
+      clock,
+      log,
+    });
+
+    contact.follow(link, (before) => this.#contactChanged(before));
+    link.onNotice(traitsWantedNotice, () => link.notify(traitsNotice, this.#traits));
+    link.on("connected", () => this.#told.condition = undefined);
+    link.on("answered", () => this.#firstContact.resolve(undefined));
+    link.on("lost", (reason) => this.#firstContact.resolve(reason));
+  }
+
+  /** Keeps the host converged until `signal` aborts. Throws if the envoy is revoked. */
+  run(signal: AbortSignal): Promise<void> {
+    return this.whileLinked(signal, async (stopping) => {
+      await settlesWithin(
+        Promise.race([this.upToDate(), untilAborted(stopping)]),
+        FIRST_CONTACT_MS,
+      );
+      await Promise.all([this.#scheduler.run(stopping), this.#heedLocalCommands(stopping)]);
+    });
+  }
+
+  /** Does `work` with the link running. `work` is told to stop on `signal`, or on revocation. */
+  async whileLinked<T>(
+    signal: AbortSignal,
+    work: (stopping: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    using _policies = this.policies;
+    const unlink = new AbortController();
+    let revocation: unknown;
+    const linked = this.link.run(unlink.signal).catch((error) => (revocation = error));
+    void Promise.race([linked, untilAborted(signal)]).then(async () => {
+      this.#stopping.abort();
+      await sleep(DRAIN_MS, unlink.signal);
+      this.#killing.abort();
+    });
+    const outcome = work(this.#stopping.signal);
+    await Promise.allSettled([outcome]);
+    unlink.abort();
+    await linked;
+    this.contact.save();
+    this.state.liveStatus.remove();
+    if (!(revocation instanceof MusterError && revocation.status === STATUS.gone)) {
+      if (revocation) throw revocation;
+      return outcome;
+    }
+    this.#credentials.markRevoked();
+    this.state.policy.remove();
+    throw revocation;
+  }
+
+  /** Waits for the server's first word and any policy that came with it. Gives why there was none. */
+  async upToDate(): Promise<MusterError | undefined> {
+    const failure = await this.#firstContact.promise;
+    await this.policies.settled();
+    return failure;
+  }
+
+  /** Runs the policy in force, if there is one, and sends the report on its way. */
+  async converge(trigger: string, touched?: ReadonlySet<string>): Promise<RunReport | undefined> {
+    const { held } = this.policies;
+    if (!touched) this.#traits = collectTraits();
+    if (!held) return undefined;
+    const signal = this.#killing.signal;
+    const report = await this.#converger.run({
+      trigger,
+      held,
+      traits: this.#traits,
+      touched,
+      signal,
+    });
+    this.link.sendResults();
+    if (report) void this.policies.tendContent();
+    return report;
+  }
+
+  #policyChanged(): void {
+    this.#tell();
+    if (this.policies.held?.hash === this.#policyHash) return;
+    this.#policyHash = this.policies.held?.hash;
+    void this.#scheduler.request("policy");
+  }
+
+  #contactChanged(before: Directives): void {
+    const { updateSerial, checkInMs } = this.contact.directives;
+    if (updateSerial !== before.updateSerial) void this.#scheduler.request("forced");
+    if (updateSerial !== before.updateSerial || checkInMs !== before.checkInMs) {
+      this.link.checkInNow();
+    }
+    this.#scheduler.reconsider();
+    this.#tell();
+  }
+
+  async #heedLocalCommands(signal: AbortSignal): Promise<void> {
+    const { runRequest, pause } = this.state;
+    let [paused, requested] = ["", false];
+    for (; !signal.aborted; await sleep(LOCAL_POLL_MS, signal)) {
+      const now = existsSync(pause.path) ? JSON.stringify(pause.readIfSound()) : "";
+      if (now !== paused) {
+        paused = now;
+        this.#scheduler.reconsider();
+        this.#tell();
+        this.link.sendResults();
+      }
+      if (requested || !existsSync(runRequest.path)) continue;
+      requested = true;
+      void this.#scheduler.request("forced").then(() => {
+        runRequest.remove();
+        requested = false;
+      });
+    }
+  }
+
+  /** Tells the server and the `status` command whatever about us has changed. */
+  #tell(): void {
+    const policyProblem = this.policies.problem;
+    const condition = { pause: this.state.pause.readIfSound() ?? null, policyProblem };
+    const status = {
+      connected: this.link.connected,
+      linkProblem: this.contact.problem,
+      policyProblem,
+    };
+    const before = this.#told;
+    this.#told = { condition, status };
+    if (!isDeepStrictEqual(condition, before.condition)) {
+      this.link.notify(conditionNotice, condition);
+    }
+    try {
+      if (!isDeepStrictEqual(status, before.status)) this.state.liveStatus.write(status);
+    } catch (error) {
+      this.log.warn("could not write the status file", { error });
+    }
+  }
+}

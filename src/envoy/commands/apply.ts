@@ -1,0 +1,48 @@
+import { printRun, printWarnings } from "../../client/print_run.ts";
+import { documentBody } from "../../contract/signed_document.ts";
+import { MusterError } from "../../lib/errors.ts";
+import { shutdownSignal } from "../../lib/shutdown.ts";
+import { printJson } from "../../lib/terminal.ts";
+import { loadStandalone } from "../../policy/tree/standalone.ts";
+import { Notifications } from "../converge/notifications.ts";
+import { planPolicy } from "../converge/plan.ts";
+import { buildReport } from "../converge/report.ts";
+import { runPlan } from "../converge/run.ts";
+import type { StateFolder } from "../state/folder.ts";
+import { collectTraits } from "../traits/collect.ts";
+
+export interface ApplyOptions {
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+/** Converges this host on configcrate files. It needs no server, and stores nothing. */
+export async function apply(
+  state: StateFolder,
+  paths: string[],
+  { dryRun, json }: ApplyOptions,
+): Promise<void> {
+  const startedAt = Date.now();
+  const { policy, content, warnings } = await loadStandalone(paths);
+  printWarnings(warnings);
+  const hostname = state.identity.readIfSound()?.hostname ?? Deno.hostname().toLowerCase();
+  const plan = await planPolicy(policy, { hostname, traits: collectTraits().traits });
+  const results = await runPlan(plan, {
+    dryRun,
+    notifications: new Notifications(),
+    content: ({ sha256 }) => content.get(sha256)!,
+    signal: shutdownSignal(),
+  });
+  if (!results) throw new MusterError("unavailable", "the run was interrupted");
+
+  const policyHash = documentBody(policy).hash;
+  const report = buildReport(results, {
+    trigger: "apply",
+    policyHash,
+    startedAt,
+    finishedAt: Date.now(),
+  });
+  if (json) printJson({ ...report, dry_run: Boolean(dryRun) });
+  else printRun(report, { dryRun });
+  if (report.status !== "converged") Deno.exitCode = 1;
+}

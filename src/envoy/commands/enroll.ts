@@ -1,0 +1,158 @@
+import { X509Certificate } from "node:crypto";
+import { rmSync } from "node:fs";
+import { call } from "../../client/call.ts";
+import { type Connection, parseServerUrl } from "../../client/transport.ts";
+import { bootstrapApi } from "../../contract/bootstrap.ts";
+import {
+  enrollmentApi,
+  KEY_USED,
+  type Registration,
+  registration,
+} from "../../contract/enrollment.ts";
+import { hostname as hostnameSchema } from "../../contract/fields.ts";
+import { hostOf } from "../../lib/address.ts";
+import { describeError, MusterError } from "../../lib/errors.ts";
+import { certificateFingerprint } from "../../lib/fingerprint.ts";
+import { checkSchema } from "../../lib/schema_issues.ts";
+import { generateSigningKey } from "../../lib/signing.ts";
+import { print } from "../../lib/terminal.ts";
+import { decodeText } from "../../lib/text.ts";
+import { importKeyPair } from "../../lib/web_keys.ts";
+import { Pkcs10CertificateRequestGenerator } from "../../lib/x509.ts";
+import { bundleIn } from "../state/credentials.ts";
+import type { Identity, StateFolder } from "../state/folder.ts";
+import { stopRunningEnvoy } from "./stop.ts";
+
+export interface EnrollOptions {
+  server: string;
+  ca?: string;
+  /** In lower-case hex. */
+  caFingerprint?: string;
+  token?: string;
+  hostname?: string;
+  force?: boolean;
+}
+
+/** Gives this host an identity. Run again, it changes nothing unless that one was revoked. */
+export async function enroll(state: StateFolder, options: EnrollOptions): Promise<void> {
+  const url = parseServerUrl(options.server);
+  const existing = options.force ? undefined : state.identity.read();
+  const hostname = checkedHostname(options.hostname ?? existing?.hostname ?? Deno.hostname());
+  const ca = await trustedCa(url.href, options);
+  const connection = { url: url.href, ca, token: options.token?.trim() || undefined };
+  const current = existing?.revoked ? undefined : existing;
+  if (current) refuseIfDifferent(current, hostname, ca);
+
+  state.create();
+  // With a token the server is asked, since it may have revoked or forgotten this host meanwhile.
+  const enrolment = current && !connection.token ? undefined : await register(
+    { state, hostname, connection },
+    current?.key ?? state.pendingKey.readIfSound(),
+  );
+  if (!enrolment || enrolment.answer.envoy_id === current?.envoyId) {
+    return print(`Already enrolled as ${hostname} (${current?.envoyId}).`);
+  }
+
+  const { key, answer } = enrolment;
+  const stopped = await stopRunningEnvoy(state);
+  using _lock = await state.lock();
+  forgetFormerIdentity(state, { keepResults: existing?.hostname === hostname });
+  state.identity.write({
+    format: 1,
+    envoyId: answer.envoy_id,
+    hostname: answer.hostname,
+    key,
+    certificate: answer.certificate,
+    trust: answer.trust,
+    enrolledVia: { host: hostOf(url), trustVersion: answer.trust.serial },
+    claims: [],
+    revoked: false,
+  });
+  state.pendingKey.remove();
+  print(`Enrolled as ${answer.hostname} (${answer.envoy_id}).`);
+  if (stopped) print("The envoy that ran under the former identity was stopped.");
+}
+
+function checkedHostname(given: string): string {
+  const checked = checkSchema(hostnameSchema, given, `the hostname "${given}"`);
+  if (checked.ok) return checked.value;
+  throw new MusterError("invalid", checked.issues[0]!.message, {
+    hint: "Give one with --hostname.",
+  });
+}
+
+/** The authority's certificate: from a file, or from the server if it has the right fingerprint. */
+async function trustedCa(url: string, { ca, caFingerprint }: EnrollOptions): Promise<string> {
+  if (ca !== undefined) {
+    try {
+      const pem = decodeText(Deno.readFileSync(ca));
+      certificateFingerprint(pem);
+      return pem;
+    } catch (cause) {
+      throw new MusterError(
+        "invalid",
+        `cannot read a certificate from ${ca}: ${describeError(cause)}`,
+      );
+    }
+  }
+  const response = await call({ url, unverified: true }, bootstrapApi.bootstrapCa, {});
+  // Only the certificate that is checked is kept, whatever else came with it.
+  const pem = new X509Certificate(await response.text()).toString();
+  const actual = certificateFingerprint(pem);
+  if (actual === caFingerprint) return pem;
+  throw new MusterError(
+    "forbidden",
+    `the server's CA has the fingerprint ${actual}, and not the one given, so nothing was sent to it`,
+  );
+}
+
+function refuseIfDifferent(identity: Identity, hostname: string, ca: string): void {
+  const sameFleet = bundleIn(identity).cas.map(certificateFingerprint)
+    .includes(certificateFingerprint(ca));
+  if (sameFleet && identity.hostname === hostname) return;
+  const where = sameFleet ? "" : ", with another server";
+  throw new MusterError(
+    "conflict",
+    `this host is already enrolled as ${identity.hostname}${where}`,
+    {
+      hint: "Add --force to give it a new identity.",
+    },
+  );
+}
+
+interface Applicant {
+  state: StateFolder;
+  hostname: string;
+  connection: Connection;
+}
+
+/** Registers a key that we already have, or a new one if there is none or the server refuses it. */
+async function register(
+  applicant: Applicant,
+  known: string | undefined,
+): Promise<{ key: string; answer: Registration }> {
+  const { state, hostname, connection } = applicant;
+  const key = known ?? generateSigningKey();
+  if (!known) state.pendingKey.write(key);
+  const request = await Pkcs10CertificateRequestGenerator.create({
+    keys: await importKeyPair(key, "Ed25519"),
+    signingAlgorithm: { name: "Ed25519" },
+  });
+  try {
+    const csr = request.toString("pem");
+    const answer = await call(connection, enrollmentApi.register, { hostname, csr });
+    return { key, answer: registration.parse(answer) };
+  } catch (error) {
+    if (!known || !(error instanceof MusterError) || error.fields.code !== KEY_USED) throw error;
+    const pending = state.pendingKey.readIfSound();
+    return register(applicant, pending === known ? undefined : pending);
+  }
+}
+
+/** What was signed for, or said by, another identity. A pause belongs to the host, and stays. */
+function forgetFormerIdentity(state: StateFolder, { keepResults }: { keepResults: boolean }): void {
+  for (const file of [state.policy, state.directives, state.lastContact, state.lastRun]) {
+    file.remove();
+  }
+  if (!keepResults) rmSync(state.at("outbox"), { recursive: true, force: true });
+}

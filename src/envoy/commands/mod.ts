@@ -1,0 +1,90 @@
+/** The envoy's commands. Each loads its code only when it is run. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { durationArgument, examples } from "../../lib/command_line.ts";
+import { parseFingerprint } from "../../lib/fingerprint.ts";
+import { LOG_LEVELS } from "../../lib/log.ts";
+import { printJson } from "../../lib/terminal.ts";
+import type { StateFolder } from "../state/folder.ts";
+
+const DEFAULT_STATE_DIR = Deno.build.os === "windows"
+  ? "C:\\ProgramData\\muster-envoy"
+  : "/var/lib/muster-envoy";
+
+/** Makes `envoy` the envoy's command: the whole program, or `muster envoy`. */
+export function defineEnvoyCommands(envoy: Command): Command {
+  envoy.description("The agent that keeps this host in its declared state")
+    .addOption(
+      new Option("--state-dir <dir>", "where the envoy keeps its key and policy")
+        .env("MUSTER_STATE_DIR").default(DEFAULT_STATE_DIR),
+    )
+    .configureHelp({ showGlobalOptions: true });
+  const state = async (): Promise<StateFolder> =>
+    new (await import("../state/folder.ts")).StateFolder(
+      envoy.opts().stateDir || DEFAULT_STATE_DIR,
+    );
+  const command = (name: string, description: string, example: string): Command =>
+    envoy.command(name).description(description)
+      .addHelpText("after", examples(`muster-envoy ${name} ${example}`.trimEnd()));
+
+  command(
+    "enroll",
+    "Join a fleet",
+    "--server https://muster.example.org:8443 --ca ca.pem --token T",
+  )
+    .requiredOption("--server <url>", "the server's API")
+    .addOption(new Option("--ca <file>", "the fleet's CA certificate").conflicts("caFingerprint"))
+    .option("--ca-fingerprint <sha256>", "or that certificate's fingerprint", fingerprintArgument)
+    .addOption(new Option("--token <token>", "an enrolment token").env("MUSTER_ENROLL_TOKEN"))
+    .option("--hostname <name>", "the name to enrol under (default: this host's)")
+    .option("--force", "take a new identity, although this host has one")
+    .action(async (options, self: Command) => {
+      if (!options.ca && !options.caFingerprint) {
+        self.error("error: give --ca or --ca-fingerprint, so that the server can be verified");
+      }
+      await (await import("./enroll.ts")).enroll(await state(), options);
+    });
+
+  command("run", "Keep this host converged, until stopped", "--state-dir /var/lib/muster-envoy")
+    .addOption(
+      new Option("--log-level <level>", "how much to log").choices(LOG_LEVELS).default("info"),
+    )
+    .action(async (options) => (await import("./run.ts")).run(await state(), options));
+
+  command("once", "Fetch the policy, converge once, and report", "")
+    .option("--json", "print the run as JSON")
+    .action(async (options) => (await import("./once.ts")).once(await state(), options));
+
+  command("status", "Show what this envoy is doing", "--json")
+    .option("--json", "print it as JSON")
+    .action(async (options) => (await import("./status.ts")).status(await state(), options));
+
+  command("traits", "Print what this host reports about itself", "")
+    .option("--json", "print it as JSON, which is also the default")
+    .action(async () => printJson((await import("../traits/collect.ts")).collectTraits().traits));
+
+  command("apply", "Converge on configcrate files, with no server", "nginx.yaml --dry-run")
+    .argument("<crates...>", "configcrate files")
+    .option("--dry-run", "show what would change, and change nothing")
+    .option("--json", "print the run as JSON")
+    .action(async (crates, options) =>
+      (await import("./apply.ts")).apply(await state(), crates, options)
+    );
+
+  command("pause", "Change nothing for a while", '--for 2h --reason "debugging nginx"')
+    .requiredOption("--for <duration>", "how long", durationArgument)
+    .requiredOption("--reason <text>", "why, for the audit chain")
+    .action(async (options) => (await import("./pause.ts")).pause(await state(), options));
+
+  command("resume", "End a pause", "")
+    .action(async () => (await import("./pause.ts")).resume(await state()));
+
+  command("stop", "Stop an envoy that no service manager runs", "")
+    .action(async () => (await import("./stop.ts")).stop(await state()));
+  return envoy;
+}
+
+function fingerprintArgument(text: string): string {
+  const hex = parseFingerprint(text);
+  if (!hex) throw new InvalidArgumentError("Give a SHA-256 fingerprint: 64 hexadecimal digits.");
+  return hex;
+}

@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from "node:util";
+import { describeError } from "../../lib/errors.ts";
+import { slicer } from "../../lib/timers.ts";
+import { valueAt } from "../../lib/values.ts";
+import { orderSteps, type Step } from "../../policy/order.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { CrateScope, type HostFacts } from "../../policy/render.ts";
+import { PROVIDERS } from "../resources/mod.ts";
+import type { Provider } from "../resources/provider.ts";
+
+/** A resource, rendered for this host. One that could not be has a `fault`, and fails in its turn. */
+export type PlannedStep =
+  & Step
+  & { scope: CrateScope }
+  & ({ provider: Provider; attributes: unknown; fault?: undefined } | { fault: string });
+
+/** A policy made ready to run. It holds for as long as the policy and the host's facts do. */
+export interface Plan {
+  policy: Policy;
+  steps: PlannedStep[];
+  /** The ids of the resources that care about each path. */
+  watched: Map<string, string[]>;
+}
+
+export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan> {
+  const { steps, cycle } = orderSteps(policy.configcrates);
+  if (cycle) throw new Error(`resources wait for each other: ${cycle.join(" → ")}`);
+  const scopes = new Map(
+    policy.configcrates.map((crate) => [crate, new CrateScope(policy, crate, facts)]),
+  );
+  const plan: Plan = { policy, steps: [], watched: new Map() };
+  const claims = new Claims();
+  const pause = slicer();
+  for (const step of steps) {
+    const scope = scopes.get(step.configcrate)!;
+    try {
+      const provider = PROVIDERS.get(step.resource.type);
+      if (!provider) throw new Error(`this envoy has no resource type "${step.resource.type}"`);
+      const attributes = await scope.attributes(step.resource, provider.type);
+      await claims.add({ id: step.id, scope, provider, attributes });
+      for (const path of provider.watches?.(attributes) ?? []) {
+        plan.watched.set(path, [...plan.watched.get(path) ?? [], step.id]);
+      }
+      plan.steps.push({ ...step, scope, provider, attributes });
+    } catch (error) {
+      plan.steps.push({ ...step, scope, fault: describeError(error) });
+    }
+    await pause();
+  }
+  return plan;
+}
+
+interface Claimant {
+  id: string;
+  scope: CrateScope;
+  provider: Provider;
+  attributes: unknown;
+}
+
+/** Two resources that want one path differently would undo each other for ever. The first wins. */
+class Claims {
+  readonly #byPath = new Map<unknown, Claimant>();
+
+  async add(claimant: Claimant): Promise<void> {
+    const key = claimant.provider.type.claims;
+    if (key === undefined) return;
+    const path = valueAt(claimant.attributes, [key]);
+    const first = this.#byPath.get(path);
+    if (!first) this.#byPath.set(path, claimant);
+    else if (!isDeepStrictEqual(await wishOf(first), await wishOf(claimant))) {
+      throw new Error(`${first.id} already claims ${path} differently`);
+    }
+  }
+}
+
+async function wishOf({ provider: { type }, attributes, scope }: Claimant): Promise<unknown[]> {
+  const templates = Object.entries(type.assets ?? {})
+    .filter(([, folder]) => folder === "templates")
+    .map(([key]) => valueAt(attributes, [key]))
+    .filter((name) => typeof name === "string");
+  return [type.name, attributes, await Promise.all(templates.map((name) => scope.template(name)))];
+}

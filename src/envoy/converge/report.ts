@@ -1,0 +1,70 @@
+import { DRIFT } from "../../contract/envoys.ts";
+import type { ResourceResult, RunReport } from "../../contract/runs.ts";
+import { MIB } from "../../lib/bytes.ts";
+import { timestamp } from "../../lib/clock.ts";
+import { resourceId } from "../../policy/policy.ts";
+
+/** All of a run's diffs and output together. Past this, the rest is left out. */
+const DETAIL_LIMIT = MIB;
+
+interface Circumstances {
+  trigger: string;
+  policyHash: string;
+  startedAt: number;
+  finishedAt: number;
+  previous?: RunReport;
+}
+
+export function resultsById(report: RunReport | undefined): Map<string, ResourceResult> {
+  return new Map(report?.resources.map((own) => [resourceId(own.configcrate, own.name), own]));
+}
+
+export function buildReport(results: readonly ResourceResult[], about: Circumstances): RunReport {
+  // Under a new policy a change is what was asked for. Only under the same one is it drift.
+  const samePolicy = about.previous?.policy_hash === about.policyHash;
+  const before = resultsById(about.previous);
+  let detail = 0;
+  const resources = results.map((result): ResourceResult => {
+    const last = before.get(resourceId(result.configcrate, result.name));
+    const corrected = result.changed && samePolicy && last !== undefined && succeeded(last);
+    detail += (result.diff?.length ?? 0) + (result.output?.length ?? 0);
+    return {
+      ...result,
+      ...corrected && { streak: (last.streak ?? 0) + 1 },
+      ...detail > DETAIL_LIMIT && { diff: undefined, output: undefined },
+    };
+  });
+  const longestStreak = resources.reduce((most, { streak = 0 }) => Math.max(most, streak), 0);
+  return {
+    id: crypto.randomUUID(),
+    policy_hash: about.policyHash,
+    trigger: about.trigger,
+    status: results.every(succeeded)
+      ? "converged"
+      : results.some(succeeded)
+      ? "degraded"
+      : "failed",
+    drift: DRIFT[Math.min(longestStreak, DRIFT.length - 1)]!,
+    started_at: timestamp(about.startedAt),
+    finished_at: timestamp(about.finishedAt),
+    resources,
+  };
+}
+
+export function changedAnything(report: RunReport): boolean {
+  return report.resources.some(({ changed }) => changed);
+}
+
+/** Whether two runs left the host in the same condition, whatever each had to do. */
+export function sameCondition(a: RunReport, b: RunReport): boolean {
+  const condition = ({ policy_hash, resources }: RunReport): string =>
+    JSON.stringify([
+      policy_hash,
+      resources.map((own) => succeeded(own) || [own.action, own.error]),
+    ]);
+  return condition(a) === condition(b);
+}
+
+function succeeded({ action }: ResourceResult): boolean {
+  return action !== "failed" && action !== "skipped";
+}

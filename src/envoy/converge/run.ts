@@ -1,0 +1,166 @@
+import type { ResourceResult } from "../../contract/runs.ts";
+import { describeError } from "../../lib/errors.ts";
+import { clip } from "../../lib/text.ts";
+import { slicer } from "../../lib/timers.ts";
+import type { Content } from "../../policy/policy.ts";
+import type { TreeFile } from "../../policy/tree/files.ts";
+import { Folders } from "../resources/fs/folders.ts";
+import { type Change, FailureWithOutput, type Host } from "../resources/provider.ts";
+import type { Notifications } from "./notifications.ts";
+import type { Plan, PlannedStep } from "./plan.ts";
+
+export interface RunOptions {
+  /** Check, and change nothing. */
+  dryRun?: boolean;
+  notifications: Notifications;
+  content(file: Content): TreeFile;
+  /** Ends a command that is running. */
+  signal: AbortSignal;
+  /**
+   * Makes it a repair: only these resources are checked, with those that they notify or release.
+   * The others stand as they did in `previous`.
+   */
+  repair?: { ids: ReadonlySet<string>; previous: ReadonlyMap<string, ResourceResult> };
+  /** Called before each change. If it gives false, the run is abandoned. */
+  mayChange?(): boolean;
+  /** Called after each change. */
+  changed?(result: ResourceResult): void;
+}
+
+type Outcome = Omit<ResourceResult, "configcrate" | "name" | "type" | "changed" | "duration_ms">;
+
+/** Runs a plan. Gives a result for every resource, or `undefined` if the run was abandoned. */
+export async function runPlan(
+  plan: Plan,
+  options: RunOptions,
+): Promise<ResourceResult[] | undefined> {
+  using folders = new Folders();
+  const run = new Run(plan, folders, options);
+  const pause = slicer();
+  const results: ResourceResult[] = [];
+  for (const step of plan.steps) {
+    const result = await run.take(step);
+    if (!result || options.signal.aborted) return undefined;
+    results.push(result);
+    await pause();
+  }
+  return results;
+}
+
+class Run {
+  /** The resource whose failure stopped each configcrate. */
+  readonly #stoppedCrates = new Map<string, string>();
+  /** The failure behind each resource that failed or was skipped. */
+  readonly #blocked = new Map<string, string>();
+  readonly #notifiedNow = new Set<string>();
+  #touchedHost = false;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly folders: Folders,
+    private readonly options: RunOptions,
+  ) {}
+
+  async take(step: PlannedStep): Promise<ResourceResult | undefined> {
+    const { id, configcrate, resource } = step;
+    const started = performance.now();
+    const blocker = this.#stoppedCrates.get(configcrate.name) ??
+      resource.depends_on.map((other) => this.#blocked.get(other)).find(Boolean);
+    const outcome: Outcome | undefined = blocker
+      ? { action: "skipped", summary: `because ${blocker} failed` }
+      : this.#carriedOver(id) ?? await this.#converge(step);
+    if (!outcome) return undefined;
+
+    if (blocker) this.#blocked.set(id, blocker);
+    else if (outcome.action === "failed" && !resource.continue_on_error) {
+      this.#blocked.set(id, id);
+      this.#stoppedCrates.set(configcrate.name, id);
+    }
+    const result: ResourceResult = {
+      configcrate: configcrate.name,
+      name: resource.name,
+      type: resource.type,
+      changed: !["noop", "failed", "skipped"].includes(outcome.action),
+      ...outcome,
+      ...resource.sensitive && { diff: undefined, output: undefined },
+      duration_ms: Math.round(performance.now() - started),
+    };
+    if (result.changed) this.options.changed?.(result);
+    return result;
+  }
+
+  #carriedOver(id: string): Outcome | undefined {
+    const { repair } = this.options;
+    const previous = repair?.previous.get(id);
+    if (!previous || repair!.ids.has(id) || this.#notifiedNow.has(id)) return undefined;
+    const { action, error, output } = previous;
+    if (action === "skipped") return undefined;
+    return action === "failed" ? { action, error, output } : { action: "noop" };
+  }
+
+  async #converge(step: PlannedStep): Promise<Outcome | undefined> {
+    if (step.fault !== undefined) return { action: "failed", error: step.fault };
+    const { notifications, dryRun, mayChange } = this.options;
+    const owed = notifications.has(step.id);
+    const heldBy = owed ? this.#failureAmong(step.notifiers) : undefined;
+    try {
+      const change = await step.provider.check(step.attributes, this.#host(step, owed && !heldBy));
+      let outcome: Outcome = { action: "noop" };
+      if (change) {
+        if (!dryRun && mayChange?.() === false) return undefined;
+        const { action, summary, diff } = change;
+        outcome = { action, summary, diff, output: await this.#apply(step, change) };
+      }
+      if (heldBy) outcome.summary ??= `a notification is held, because ${heldBy} failed`;
+      else if (owed) notifications.settle([step.id]);
+      return outcome;
+    } catch (error) {
+      return {
+        action: "failed",
+        error: clip(this.folders.readable(describeError(error)), 2000),
+        output: error instanceof FailureWithOutput ? error.output || undefined : undefined,
+      };
+    } finally {
+      if (this.#touchedHost) this.folders.forget();
+      this.#touchedHost = false;
+    }
+  }
+
+  /** What the change owes is written down first, so that a crash right after it loses nothing. */
+  async #apply({ resource }: PlannedStep, change: Change): Promise<string | undefined> {
+    const { notifications, dryRun } = this.options;
+    const added = notifications.owe(resource.notify);
+    try {
+      this.#touchedHost = !dryRun;
+      const output = dryRun ? undefined : await change.apply();
+      for (const id of resource.notify) this.#notifiedNow.add(id);
+      return output || undefined;
+    } catch (error) {
+      // A command that was ended from outside may have done its work, so its debt stands.
+      if (!this.options.signal.aborted) notifications.settle(added);
+      throw error;
+    }
+  }
+
+  /** A service must not be restarted into a configuration that is only half there. */
+  #failureAmong(notifiers: readonly string[]): string | undefined {
+    return notifiers
+      .map((id) => this.#blocked.get(id) ?? this.#stoppedCrates.get(id.slice(0, id.indexOf("/"))))
+      .find(Boolean);
+  }
+
+  #host({ scope }: PlannedStep, notified: boolean): Host {
+    const { content, signal } = this.options;
+    return {
+      folders: this.folders,
+      notified,
+      signal,
+      template: (name) => scope.template(name),
+      source: (name) => {
+        const file = this.plan.policy.files[name];
+        if (!file) throw new Error(`the policy carries no file "${name}"`);
+        return content(file);
+      },
+    };
+  }
+}

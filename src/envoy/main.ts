@@ -1,0 +1,10 @@
+/** The `muster-envoy` executable, which carries none of the server's code. */
+import { Command } from "commander";
+import { runCommandLine } from "../lib/command_line.ts";
+import { thisExecutable } from "../lib/executable.ts";
+import { VERSION } from "../lib/version.ts";
+import { defineEnvoyCommands } from "./commands/mod.ts";
+
+thisExecutable();
+const program = defineEnvoyCommands(new Command("muster-envoy").version(VERSION));
+Deno.exit(await runCommandLine(program, Deno.args));

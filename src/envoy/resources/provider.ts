@@ -1,0 +1,49 @@
+import type { AttributesOf, ResourceType } from "../../policy/resources/resource_type.ts";
+import type { TreeFile } from "../../policy/tree/files.ts";
+import type { Folders } from "./fs/folders.ts";
+
+/** How a host differs from a resource, and the means to end the difference. */
+export interface Change {
+  action: "created" | "updated" | "removed";
+  /** What differs, in a few words that hold no content: `content, mode 0600 → 0644`. */
+  summary: string;
+  diff?: string;
+  /** May give output to report. A dry run never calls it. */
+  apply(): void | string | Promise<void | string>;
+}
+
+/** What a check can draw on. */
+export interface Host {
+  /** Every path must be reached through this, which keeps root off users' links. */
+  folders: Folders;
+  /** A resource that notifies this one has changed. */
+  notified: boolean;
+  /** The rendered text of a template in the policy. */
+  template(name: string): Promise<string>;
+  /** A file in the policy. */
+  source(name: string): TreeFile;
+  signal: AbortSignal;
+}
+
+/** The part of a resource type that acts on a host. */
+export interface Provider<Attributes = unknown> {
+  type: ResourceType;
+  /** Reads the host and changes nothing. `undefined` means that it is as declared. */
+  check(attributes: Attributes, host: Host): Change | undefined | Promise<Change | undefined>;
+  /** The paths at which a change should prompt a check at once. */
+  watches?(attributes: Attributes): string[];
+}
+
+export function provider<Type extends ResourceType>(
+  type: Type,
+  behaviour: Omit<Provider<AttributesOf<Type>>, "type">,
+): Provider {
+  return { type, ...behaviour };
+}
+
+/** A failure that has a program's output to show. */
+export class FailureWithOutput extends Error {
+  constructor(message: string, readonly output: string) {
+    super(message);
+  }
+}

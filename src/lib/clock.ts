@@ -1,0 +1,12 @@
+/** Milliseconds since the epoch. Passed as an argument so that tests of expiry never sleep. */
+export type Clock = () => number;
+
+/** An RFC 3339 timestamp in UTC. */
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString();
+}
+
+/** Like {@link timestamp}, and `null` for something that has not happened. */
+export function timestampOrNull(ms: number | null): string | null {
+  return ms === null ? null : timestamp(ms);
+}

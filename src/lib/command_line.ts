@@ -1,0 +1,44 @@
+import { type Command, CommanderError, InvalidArgumentError } from "commander";
+import { parseDuration } from "./duration.ts";
+import { describeError, MusterError } from "./errors.ts";
+import { paint, remark } from "./terminal.ts";
+
+/** Runs a program and gives its exit code: 0 done, 1 failed, 2 wrong usage. */
+export async function runCommandLine(program: Command, args: string[]): Promise<number> {
+  prepare(program);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Deno.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    const explained = error instanceof MusterError;
+    remark(paint("red", "error: "), explained ? error.message : describeError(error));
+    if (explained && error.hint) remark(error.hint);
+    if (Deno.env.get("MUSTER_DEBUG")) console.error(error);
+    return 1;
+  }
+}
+
+function prepare(command: Command): void {
+  command.exitOverride().showHelpAfterError("Add --help to see how it is used.");
+  command.commands.forEach(prepare);
+}
+
+/** Text for `addHelpText("after", ...)`. */
+export function examples(...lines: string[]): string {
+  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+/** Checks an argument such as `--ttl 24h`, and keeps it as typed. */
+export function durationArgument(text: string): string {
+  if (!parseDuration(text)) {
+    throw new InvalidArgumentError("Give a duration such as 30m, 2h or 7d.");
+  }
+  return text;
+}
+
+/** Reads an argument such as `--uses 5`. */
+export function countArgument(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1.");
+  return Number(text);
+}

@@ -1,0 +1,101 @@
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import process from "node:process";
+import { BoundedOutput } from "./bounded_output.ts";
+import { KIB } from "./bytes.ts";
+import { SECOND } from "./duration.ts";
+import { settlesWithin, sleep } from "./timers.ts";
+
+export interface RunOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  cwd?: string;
+  /** Added to our own environment. */
+  env?: Record<string, string>;
+  /** How much of each of stdout and stderr to keep. Default 16 KiB. */
+  outputLimit?: number;
+}
+
+export interface RunResult {
+  /** Whether it ended by itself or we ended it. */
+  ending: "exited" | "timeout" | "aborted";
+  /** `null` when a signal ended it. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  truncated: boolean;
+}
+
+const WINDOWS = Deno.build.os === "windows";
+const FALLBACK_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const GRACE_MS = 2 * SECOND;
+const DRAIN_MS = 200;
+
+/** Runs a command line in the system's shell. */
+export function runShell(command: string, options: RunOptions): Promise<RunResult> {
+  return WINDOWS
+    ? runProgram("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", command], options)
+    : runProgram("/bin/sh", ["-c", command], options);
+}
+
+/**
+ * Runs a program with empty input, in a process group of its own. A timeout or an abort ends the
+ * whole group.
+ */
+export async function runProgram(
+  program: string,
+  args: string[],
+  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB }: RunOptions,
+): Promise<RunResult> {
+  const child = spawn(program, args, {
+    cwd,
+    env: { PATH: FALLBACK_PATH, ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+    detached: !WINDOWS,
+  });
+  const stdout = new BoundedOutput(outputLimit);
+  const stderr = new BoundedOutput(outputLimit);
+  child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));
+  child.stderr?.on("data", (chunk: Uint8Array) => stderr.add(chunk));
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const exited = new Promise<number | null>((resolve, reject) => {
+    child.once("exit", resolve);
+    child.once("error", reject);
+  });
+
+  const over = new AbortController();
+  const stop = (): void => over.abort();
+  let running = true;
+  exited.finally(() => (running = false)).then(stop, stop);
+  if (signal?.aborted) stop();
+  signal?.addEventListener("abort", stop);
+  await sleep(timeoutMs, over.signal);
+  signal?.removeEventListener("abort", stop);
+
+  const ending = !running ? "exited" : signal?.aborted ? "aborted" : "timeout";
+  if (running) {
+    signalGroup(child, "SIGTERM");
+    await settlesWithin(exited, GRACE_MS);
+    signalGroup(child, "SIGKILL");
+  }
+  const exitCode = await exited;
+  // A daemon that the command started may hold the pipes open for ever, so this is not a wait
+  // for their end. They stay open, because closing them would kill it at its next write.
+  await settlesWithin(closed, DRAIN_MS);
+  return {
+    ending,
+    exitCode,
+    stdout: String(stdout),
+    stderr: String(stderr),
+    truncated: stdout.truncated || stderr.truncated,
+  };
+}
+
+function signalGroup({ pid }: ChildProcess, signal: "SIGTERM" | "SIGKILL"): void {
+  if (pid === undefined) return;
+  try {
+    if (WINDOWS) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"]);
+    else process.kill(-pid, signal);
+  } catch {
+    // The group has already ended.
+  }
+}

@@ -1,0 +1,83 @@
+import { setImmediate } from "node:timers";
+
+/** `setTimeout` fires at once for a delay that does not fit 32 bits. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Waits, and returns early without an error when `signal` aborts. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return;
+  await new Promise<void>((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER));
+    signal?.addEventListener("abort", wake);
+  });
+  if (ms > LONGEST_TIMER) await sleep(ms - LONGEST_TIMER, signal);
+}
+
+/** Whether `promise` settles within `ms`. */
+export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
+  const settled = new AbortController();
+  const stop = (): void => settled.abort();
+  promise.then(stop, stop);
+  await sleep(ms, settled.signal);
+  return settled.signal.aborted;
+}
+
+/** Lets waiting I/O run. Long work on the main thread awaits this between slices. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+/** Gives a function to await inside a long loop; it yields whenever a slice is used up. */
+export function slicer(sliceMs = 10): () => Promise<void> {
+  let started = performance.now();
+  return async () => {
+    if (performance.now() - started < sliceMs) return;
+    await nextTurn();
+    started = performance.now();
+  };
+}
+
+/** Spreads `ms` by up to `percent` either way. */
+export function jitter(ms: number, percent: number, random: () => number = Math.random): number {
+  return ms * (1 + (random() * 2 - 1) * percent / 100);
+}
+
+/** The wait before retry number `attempt` (from 0): doubling to a cap, and spread widely. */
+export function backoff(
+  attempt: number,
+  { firstMs, longestMs }: { firstMs: number; longestMs: number },
+  random: () => number = Math.random,
+): number {
+  const ceiling = Math.min(longestMs, firstMs * 2 ** attempt);
+  return ceiling * (0.25 + 0.75 * random());
+}
+
+/** Wakes one waiting loop. A ring while nobody waits is kept for the next wait. */
+export class Bell {
+  #rung = false;
+  #waiter: AbortController | undefined;
+
+  ring(): void {
+    this.#rung = true;
+    this.#waiter?.abort();
+  }
+
+  /** Returns after a ring, after `ms`, or when `signal` aborts, whichever is first. */
+  async wait(ms: number, signal: AbortSignal): Promise<void> {
+    if (!this.#rung && !signal.aborted) {
+      const waiter = this.#waiter = new AbortController();
+      signal.addEventListener("abort", this.#release);
+      await sleep(ms, waiter.signal);
+      signal.removeEventListener("abort", this.#release);
+      this.#waiter = undefined;
+    }
+    this.#rung = false;
+  }
+
+  #release = (): void => this.#waiter?.abort();
+}

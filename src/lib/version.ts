@@ -1,0 +1,2 @@
+/** The version that the server, the CLI and the envoy report. */
+export const VERSION = "0.1.0";

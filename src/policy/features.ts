@@ -1,0 +1,26 @@
+/** A policy names the features that it needs, so that an older envoy can decline it whole. */
+import type { Configcrate, Policy } from "./policy.ts";
+import { attributeNames, RESOURCE_TYPES } from "./resources/mod.ts";
+
+/** Parts of the language itself. A change in what a policy can say adds a name here. */
+const LANGUAGE_FEATURES = ["policy.1"];
+
+/** Each resource type that a configcrate uses, and each attribute of it. */
+export function featuresOf({ resources }: Configcrate): string[] {
+  const features = new Set(["policy.1"]);
+  for (const { type, attributes } of resources) {
+    features.add(type);
+    for (const name of Object.keys(attributes)) features.add(`${type}.${name}`);
+  }
+  return [...features];
+}
+
+/** What a policy needs and this version does not have. */
+export function missingFeatures({ requires }: Pick<Policy, "requires">): string[] {
+  const known = new Set(LANGUAGE_FEATURES);
+  for (const type of RESOURCE_TYPES.values()) {
+    known.add(type.name);
+    for (const name of attributeNames(type)) known.add(`${type.name}.${name}`);
+  }
+  return requires.filter((feature) => !known.has(feature));
+}

@@ -1,0 +1,53 @@
+import type { z } from "zod/v4";
+import { type Issue, shapeOf } from "../../lib/schema_issues.ts";
+import type { ValueMap } from "../../lib/values.ts";
+
+/** What the language knows about a type of resource. The envoy has the part that acts. */
+export interface ResourceType<Schema extends z.ZodType = z.ZodType> {
+  name: string;
+  /** For the reference page, as is `example`. */
+  summary: string;
+  example: string;
+  /** The attributes as they are once rendered. */
+  attributes: Schema;
+  /** Attributes that are shell commands, in which each substituted value becomes one word. */
+  commands?: readonly string[];
+  /** Attributes that name something in the tree, and the folder that it is in. */
+  assets?: Readonly<Record<string, "templates" | "files">>;
+  /** The attribute with the path that such a resource owns outright. */
+  claims?: string;
+  /** Whether being notified makes it do anything. */
+  reactsToNotify?: boolean;
+  /** Mistakes in how attributes go together. It sees them unrendered. */
+  conflicts?(given: ValueMap): Issue[];
+  /** Things that are allowed and probably not meant. */
+  doubts?(given: ValueMap): string[];
+}
+
+export type AttributesOf<Type extends ResourceType> = z.output<Type["attributes"]>;
+
+export function resourceType<Schema extends z.ZodType>(
+  type: ResourceType<Schema>,
+): ResourceType<Schema> {
+  return type;
+}
+
+export function attributeNames(type: ResourceType): string[] {
+  return Object.keys(shapeOf(type.attributes) ?? {});
+}
+
+/** An issue for each of `names` that is given after the first. */
+export function atMostOneOf(given: ValueMap, names: string[]): Issue[] {
+  const [first, ...others] = names.filter((name) => name in given);
+  return others.map((name) => ({
+    path: [name],
+    part: "key",
+    message: `"${name}" cannot go with "${first}". Give one of ${names.join(", ")}`,
+  }));
+}
+
+/** An issue if `name` is missing from a resource that is not `absent`. */
+export function requiredWhenPresent(given: ValueMap, name: string): Issue[] {
+  if (name in given || given.state === "absent") return [];
+  return [{ path: [], part: "value", message: `"${name}" is required` }];
+}

@@ -1,0 +1,59 @@
+/** What can be told about a template without a host to render it for. */
+import { Output, type Template, Tokenizer, TypeGuards } from "liquidjs";
+import { createEngine, explainLiquidError } from "./engine.ts";
+import { ShellContext } from "./shell_context.ts";
+
+export interface Inspection {
+  /** Its line and column count within the text. */
+  fault?: { message: string; line?: number; column?: number };
+  /** Names that must be defined whichever way the template goes, as `["vars", "port"]`. */
+  needs: string[][];
+}
+
+const engine = createEngine({ usual: String, unquoted: String });
+
+export function inspectTemplate(text: string, { command }: { command: boolean }): Inspection {
+  try {
+    const needs = neededNames(engine.parse(text));
+    return { fault: command ? quotingFault(text) : undefined, needs };
+  } catch (error) {
+    return { fault: explainLiquidError(error), needs: [] };
+  }
+}
+
+function neededNames(templates: Template[]): string[][] {
+  const { globals } = engine.analyzeSync(templates, { partials: false });
+  const unconditional = templates.filter((template) =>
+    template instanceof Output && template.value.filters[0]?.name !== "default"
+  );
+  return engine.globalVariableSegmentsSync(unconditional, { partials: false }).flatMap((name) => {
+    const dynamic = name.findIndex((segment) => typeof segment !== "string");
+    const fixed = name.slice(0, dynamic < 0 ? undefined : dynamic).map(String);
+    return fixed[0] !== undefined && Object.hasOwn(globals, fixed[0]) ? [fixed] : [];
+  });
+}
+
+/** A value is substituted as a quoted word, which protects nothing inside other quotes. */
+function quotingFault(command: string): Inspection["fault"] {
+  const shell = new ShellContext();
+  const atBlockStart: (string | undefined)[] = [];
+  let branchesDisagree = false;
+  for (const token of new Tokenizer(command).readTopLevelTokens(engine.options)) {
+    if (TypeGuards.isHTMLToken(token)) shell.read(token.getText());
+    else if (TypeGuards.isTagToken(token)) {
+      if (/^(if|unless|case|for|capture|comment)$/.test(token.name)) {
+        atBlockStart.push(shell.hazard);
+      } else if (/^(els|when|end(?!raw))/.test(token.name)) {
+        const before = token.name.startsWith("end") ? atBlockStart.pop() : atBlockStart.at(-1);
+        branchesDisagree ||= before !== shell.hazard;
+      }
+    } else if (!/\|\s*unquoted\s*-?\}\}$/.test(token.getText())) {
+      const hazard = branchesDisagree ? "after a tag that leaves a shell quote open" : shell.hazard;
+      if (hazard) {
+        const advice = "Each value is quoted for you as one word, so write it bare";
+        return { message: `${token.getText()} stands ${hazard}. ${advice}` };
+      }
+      shell.word();
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { Buffer } from "node:buffer";
+import { type Liquid, Output, type Template, toValue } from "liquidjs";
+import { shellWord } from "../../lib/shell_word.ts";
+import { isMap, isMarked, MARK, type Value, type ValueMap } from "../../lib/values.ts";
+import {
+  createEngine,
+  explainLiquidError,
+  RENDER_LIMITS,
+  SpellingContext,
+  TOO_LARGE,
+} from "./engine.ts";
+import { hasMarkup } from "./markup.ts";
+import { fromLiquid, SpelledDrop } from "./spelled_drop.ts";
+
+export interface Rendered<T> {
+  value: T;
+  /** A substitution came out empty, here or in a var that was used. */
+  hadEmpty: boolean;
+}
+
+const ONE_EXPRESSION = /^\{\{((?:(?!\}\}).)*)\}\}$/s;
+
+/**
+ * Renders text for one configcrate on one host. A var is rendered when it is first used, and what
+ * comes out is never rendered again. `facts`, such as traits, are never rendered at all.
+ */
+export class Renderer {
+  readonly #text: Liquid;
+  readonly #commands: Liquid;
+  readonly #scope: object;
+  readonly #varsInProgress: string[] = [];
+  #hadEmpty = false;
+
+  constructor(vars: ValueMap, facts: Record<string, unknown>) {
+    const print = (value: unknown): string => this.#print(value);
+    this.#text = createEngine({ usual: print, unquoted: print });
+    this.#commands = createEngine({
+      usual: (value) => (Array.isArray(value) ? value : [value]).map(print).map(quote).join(" "),
+      unquoted: print,
+    });
+    this.#scope = { ...facts, vars: this.#expose(vars, "vars") };
+  }
+
+  /** Renders a whole template file. */
+  template(text: string): string {
+    return this.#render(this.#text, text);
+  }
+
+  /** Renders a shell command, with each substituted value as one word. */
+  command(text: string): Rendered<string> {
+    return this.#tracked(() => this.#render(this.#commands, text));
+  }
+
+  /** Renders every string in a value. One that is exactly one `{{ }}` keeps that value's type. */
+  value(value: Value): Rendered<Value> {
+    return this.#tracked(() => fromLiquid(this.#expose(value, undefined)) ?? "");
+  }
+
+  #tracked<T>(render: () => T): Rendered<T> {
+    const outer = this.#hadEmpty;
+    this.#hadEmpty = false;
+    try {
+      const value = render();
+      return { value, hadEmpty: this.#hadEmpty };
+    } finally {
+      this.#hadEmpty = outer;
+    }
+  }
+
+  /** A value as Liquid sees it. `name` is set for a var, to tell when it refers to itself. */
+  #expose(value: Value, name: string | undefined): unknown {
+    if (typeof value === "string") return hasMarkup(value) ? this.#evaluate(value, name) : value;
+    if (isMarked(value)) {
+      return value[MARK] === "spelled" ? new SpelledDrop(value.text, value.value) : value.text;
+    }
+    if (typeof value !== "object" || value === null) return value;
+    const lazy = Array.isArray(value) ? [] : {};
+    for (const [key, item] of Object.entries(value)) {
+      let done: Rendered<unknown> | undefined;
+      Object.defineProperty(lazy, key, {
+        enumerable: true,
+        get: (): unknown => {
+          done ??= this.#tracked(() => this.#expose(item, name && `${name}.${key}`));
+          this.#hadEmpty ||= done.hadEmpty;
+          return done.value;
+        },
+      });
+    }
+    return lazy;
+  }
+
+  #evaluate(text: string, name: string | undefined): unknown {
+    if (name === undefined) return this.#keepingType(text);
+    if (this.#varsInProgress.includes(name)) {
+      throw new Error(`vars refer to each other: ${[...this.#varsInProgress, name].join(" → ")}`);
+    }
+    this.#varsInProgress.push(name);
+    try {
+      return this.#keepingType(text);
+    } finally {
+      this.#varsInProgress.pop();
+    }
+  }
+
+  #keepingType(text: string): unknown {
+    const output = ONE_EXPRESSION.test(text) ? this.#parse(this.#text, text)[0] : undefined;
+    if (!(output instanceof Output)) return this.#render(this.#text, text);
+    const value = this.#explained(text, () => {
+      return this.#text.evalValueSync(output.token.content, this.#context(this.#text));
+    });
+    this.#hadEmpty ||= (toValue(value) ?? "") === "";
+    return value ?? null;
+  }
+
+  #parse(engine: Liquid, text: string): Template[] {
+    return this.#explained(text, () => engine.parse(text));
+  }
+
+  #render(engine: Liquid, text: string): string {
+    const templates = this.#parse(engine, text);
+    const output: string = this.#explained(
+      text,
+      () => engine.renderSync(templates, this.#context(engine)),
+    );
+    const { bytes } = RENDER_LIMITS;
+    if (output.length > bytes || Buffer.byteLength(output) > bytes) throw new Error(TOO_LARGE);
+    return output;
+  }
+
+  #context(engine: Liquid): SpellingContext {
+    return new SpellingContext({ ...this.#scope }, engine.options, { sync: true }, {
+      liquid: engine,
+    });
+  }
+
+  #explained<T>(text: string, work: () => T): T {
+    try {
+      return work();
+    } catch (cause) {
+      const { message, line } = explainLiquidError(cause);
+      const several = line !== undefined && text.trimEnd().includes("\n");
+      throw new Error(several ? `line ${line}: ${message}` : message, { cause });
+    }
+  }
+
+  #print(data: unknown): string {
+    const value = data instanceof SpelledDrop ? data.text : toValue(data);
+    if (Array.isArray(value)) throw new Error("a list cannot be printed. Use join, json or for");
+    if (isMap(value)) throw new Error("a map cannot be printed. Use json, for or one of its keys");
+    const text = String(value ?? "");
+    this.#hadEmpty ||= text.trim() === "";
+    return text;
+  }
+}
+
+function quote(text: string): string {
+  // PowerShell takes typographic quotes for plain ones.
+  return Deno.build.os === "windows" ? `'${text.replace(/['‘’‚‛]/g, "$&$&")}'` : shellWord(text);
+}

@@ -1,0 +1,88 @@
+import { z } from "zod/v4";
+import { formatPlace } from "../../lib/problems.ts";
+import { anyMap, anyValue, section } from "../../lib/scalars.ts";
+import { featuresOf } from "../features.ts";
+import type { Configcrate, Content, Resource } from "../policy.ts";
+import { RESOURCE_TYPES } from "../resources/mod.ts";
+import type { Assets } from "./assets.ts";
+import type { Located } from "./findings.ts";
+import { checkStrings, type VarUse } from "./markup_checks.ts";
+import { readResource } from "./resource.ts";
+
+/** A configcrate, with what it draws from the tree and where its parts were written. */
+export interface ConfigcrateFile {
+  configcrate: Configcrate;
+  features: string[];
+  templates: Map<string, string>;
+  sources: Map<string, Content>;
+  varUses: VarUse[];
+  /** By resource name. */
+  written: Map<string, Located>;
+  /** False when the file could not be parsed, so that nothing is known of what it holds. */
+  readable: boolean;
+}
+
+const configcrateKeys = section({
+  vars: anyMap.default({}),
+  resources: z.array(anyValue).default([]),
+});
+
+/** Reads a configcrate from the root of its file, reporting what is wrong with it. */
+export async function readConfigcrate(
+  name: string,
+  root: Located | undefined,
+  assets: Assets,
+): Promise<ConfigcrateFile> {
+  const keys = root?.check(configcrateKeys, "a configcrate");
+  const file: ConfigcrateFile = {
+    configcrate: { name, vars: keys?.vars ?? {}, resources: [] },
+    features: [],
+    templates: new Map(),
+    sources: new Map(),
+    varUses: [],
+    written: new Map(),
+    readable: keys !== undefined,
+  };
+  if (!root || !keys) return file;
+
+  await checkStrings(root.at("vars"));
+  for (const index of keys.resources.keys()) {
+    const item = root.at("resources", index);
+    const resource = readResource(item, name);
+    if (!resource) continue;
+    await gatherNeeds(file, { resource, item, assets });
+    const earlier = file.written.get(resource.name);
+    if (earlier) {
+      item.at("name").problem(
+        `duplicate resource name "${resource.name}", also at ${formatPlace(earlier.place)}`,
+      );
+    } else {
+      file.written.set(resource.name, item);
+      file.configcrate.resources.push(resource);
+    }
+  }
+  file.features = featuresOf(file.configcrate);
+  return file;
+}
+
+/** Adds the templates, files and vars that a resource needs. */
+async function gatherNeeds(
+  file: ConfigcrateFile,
+  { resource, item, assets }: { resource: Resource; item: Located; assets: Assets },
+): Promise<void> {
+  const type = RESOURCE_TYPES.get(resource.type);
+  for (const key of Object.keys(resource.attributes)) {
+    const folder = type?.assets?.[key];
+    if (folder === "templates") {
+      const template = await assets.template(item.at(key));
+      if (template) file.templates.set(template.name, template.text);
+      file.varUses.push(...template?.varUses ?? []);
+    } else if (folder === "files") {
+      const source = await assets.source(item.at(key));
+      if (source) file.sources.set(source.name, source.content);
+    } else {
+      const command = type?.commands?.includes(key);
+      file.varUses.push(...await checkStrings(item.at(key), { command }));
+    }
+  }
+}

@@ -1,0 +1,84 @@
+/** The one place that wires features together. */
+import { resolve } from "node:path";
+import type { Clock } from "../lib/clock.ts";
+import { thisExecutable } from "../lib/executable.ts";
+import type { Log } from "../lib/log.ts";
+import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
+import { createAudit } from "./features/audit/mod.ts";
+import { createBootstrap } from "./features/bootstrap/mod.ts";
+import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
+import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
+import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
+import { createRuns, runsMigrations } from "./features/runs/mod.ts";
+import { createSystem } from "./features/system/mod.ts";
+import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
+import { createTrust, trustMigrations } from "./features/trust/mod.ts";
+import type { Database } from "./platform/database/database.ts";
+import type { Migrations } from "./platform/database/migrations.ts";
+import type { Feature } from "./platform/feature.ts";
+import type { Handler } from "./platform/http/handler.ts";
+import { createRouter, type Router } from "./platform/http/router.ts";
+import { localAdminToken } from "./platform/local_admin.ts";
+import type { Identity } from "./platform/pki/identity.ts";
+import type { SigningKeys } from "./platform/pki/signing_keys.ts";
+import type { Setup } from "./platform/settings/load.ts";
+
+export const MIGRATIONS: readonly Migrations[] = [
+  accountsMigrations,
+  envoysMigrations,
+  linkMigrations,
+  trustMigrations,
+  enrollmentMigrations,
+  runsMigrations,
+  traitsMigrations,
+  configMigrations,
+];
+
+interface Platform extends Setup {
+  db: Database;
+  identity: Identity;
+  keys: SigningKeys;
+  /** Where others reach this server. */
+  addresses: { api: string; grpc: string };
+  clock: Clock;
+  log: Log;
+}
+
+export interface App {
+  router: Router;
+  link: Link;
+  features: Feature[];
+}
+
+export async function createApp(platform: Platform): Promise<App> {
+  const { root, settings, db, identity, keys, addresses, clock, log } = platform;
+  const apiUrl = addresses.api;
+
+  const accounts = createAccounts({ db, clock, log, localAdminToken: localAdminToken(root) });
+  const fleet = createEnvoys({ db, settings, clock, log });
+  const { envoys } = fleet;
+  const link = createLink({ db, envoys, settings, clock, log });
+  const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
+  const config = await createConfig({ root, db, envoys, link, keys, clock, log });
+
+  const features: Feature[] = [
+    accounts,
+    fleet,
+    config,
+    createAudit({ db, clock }),
+    createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
+    createBootstrap({
+      identity,
+      apiUrl,
+      agentFolder: resolve(root, settings.paths.agent_dist),
+      ownExecutable: thisExecutable().path,
+    }),
+    createRuns({ db, envoys, link, settings, clock, log }),
+    createTraits({ db, envoys, link, clock }),
+    createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
+  ];
+  const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
+  const router = createRouter(handlers, { authenticate: accounts.authenticate, log });
+  return { router, link, features };
+}

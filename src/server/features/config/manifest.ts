@@ -1,0 +1,34 @@
+import { sha256 } from "../../../lib/digest.ts";
+import { slicer } from "../../../lib/timers.ts";
+import { digestOf, type TreeFiles } from "../../../policy/tree/files.ts";
+
+/** Every file of a tree, in path order. */
+export type Manifest = { path: string; sha256: string; size: number }[];
+
+export async function manifestOf(files: TreeFiles): Promise<Manifest> {
+  const pause = slicer();
+  const manifest: Manifest = [];
+  for (const [path, file] of files) {
+    manifest.push({ path, sha256: await digestOf(file), size: file.size });
+    await pause();
+  }
+  return manifest;
+}
+
+export function manifestDigest(manifest: Manifest): string {
+  return sha256(JSON.stringify(manifest));
+}
+
+export function compareManifests(
+  before: Manifest,
+  after: Manifest,
+): { changed_files: string[]; removed_files: string[] } {
+  const old = new Map(before.map(({ path, sha256 }) => [path, sha256]));
+  const kept = new Set(after.map(({ path }) => path));
+  return {
+    changed_files: after.filter(({ path, sha256 }) => old.get(path) !== sha256).map(({ path }) =>
+      path
+    ),
+    removed_files: [...old.keys()].filter((path) => !kept.has(path)),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Migrations } from "../../platform/database/migrations.ts";
+
+export const configMigrations: Migrations = {
+  owner: "config",
+  steps: [
+    `CREATE TABLE config_chunks (
+       sha256 TEXT NOT NULL,
+       position INTEGER NOT NULL,
+       data BLOB NOT NULL,
+       PRIMARY KEY (sha256, position)
+     ) STRICT;
+     CREATE TABLE config_blobs (sha256 TEXT PRIMARY KEY, size INTEGER NOT NULL) STRICT;
+     CREATE TABLE config_trees (digest TEXT PRIMARY KEY, manifest TEXT NOT NULL) STRICT;
+     CREATE TABLE config_versions (
+       version INTEGER PRIMARY KEY,
+       digest TEXT NOT NULL REFERENCES config_trees,
+       serial INTEGER NOT NULL,
+       actor TEXT NOT NULL,
+       created_at TEXT NOT NULL
+     ) STRICT;
+     CREATE TABLE config_state (live_behind INTEGER NOT NULL) STRICT;
+     INSERT INTO config_state VALUES (0);`,
+  ],
+};

@@ -1,0 +1,49 @@
+import { api } from "../../../contract/api.ts";
+import type { Clock } from "../../../lib/clock.ts";
+import type { Log } from "../../../lib/log.ts";
+import type { Database } from "../../platform/database/database.ts";
+import type { Feature } from "../../platform/feature.ts";
+import { handle } from "../../platform/http/handler.ts";
+import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
+import type { Registry } from "../envoys/mod.ts";
+import type { Link } from "../link/mod.ts";
+import { Configuration } from "./configuration.ts";
+import { Distribution } from "./distribution.ts";
+import { LiveFolder } from "./live_folder.ts";
+
+export { configMigrations } from "./migrations.ts";
+
+interface Deps {
+  root: string;
+  db: Database;
+  envoys: Registry;
+  link: Link;
+  keys: SigningKeys;
+  clock: Clock;
+  log: Log;
+}
+
+/** Publishing a stacks tree, and getting its policies to the envoys. */
+export async function createConfig(deps: Deps): Promise<Feature> {
+  const distribution = new Distribution(deps.link, deps.keys.policy, deps.db);
+  const configuration = new Configuration({
+    ...deps,
+    distribution,
+    live: new LiveFolder(deps.root),
+  });
+  await configuration.start();
+  return {
+    routes: [
+      handle(api.configStatus, () => configuration.status()),
+      handle(api.reloadConfig, async ({ caller }) => {
+        const outcome = await configuration.reload(caller);
+        return { ...configuration.status(), ...outcome };
+      }),
+      handle(
+        api.publishTree,
+        ({ upload, query, caller }) =>
+          configuration.publish(upload, { actor: caller, allowUnmatched: query.allow_unmatched }),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,42 @@
+import { type DocumentBody, documentBody } from "../../../contract/signed_document.ts";
+import { blockMatcher, resolvePolicy } from "../../../policy/resolve.ts";
+import type { MatchBlock } from "../../../policy/tree/hosts.ts";
+import type { Tree } from "../../../policy/tree/load.ts";
+
+/** A policy, ready to sign. Every host in one match block shares it. */
+export interface ServedPolicy {
+  body: DocumentBody;
+  matched: boolean;
+  /** The digests of the files that it names. */
+  content: ReadonlySet<string>;
+}
+
+/** A tree's policies. Each is resolved once, and then found by one lookup for each check-in. */
+export class ServedTree {
+  readonly #blockOf: (hostname: string) => MatchBlock | undefined;
+  readonly #byBlock = new Map<MatchBlock | undefined, ServedPolicy>();
+  readonly #byHostname = new Map<string, ServedPolicy>();
+
+  constructor(readonly tree: Tree) {
+    this.#blockOf = blockMatcher(tree.blocks);
+  }
+
+  policyFor(hostname: string): ServedPolicy {
+    let served = this.#byHostname.get(hostname);
+    if (!served) this.#byHostname.set(hostname, served = this.#ofBlock(this.#blockOf(hostname)));
+    return served;
+  }
+
+  #ofBlock(block: MatchBlock | undefined): ServedPolicy {
+    let served = this.#byBlock.get(block);
+    if (served) return served;
+    const policy = resolvePolicy(this.tree, block);
+    served = {
+      body: documentBody(policy),
+      matched: block !== undefined,
+      content: new Set(Object.values(policy.files).map(({ sha256 }) => sha256)),
+    };
+    this.#byBlock.set(block, served);
+    return served;
+  }
+}

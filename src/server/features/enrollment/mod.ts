@@ -1,0 +1,10 @@
+import type { Feature } from "../../platform/feature.ts";
+import { type RegisterDeps, registerRoute } from "./register.ts";
+import { type TokenDeps, tokenRoutes } from "./token_routes.ts";
+
+export { enrollmentMigrations } from "./token_store.ts";
+
+/** How a host gets its identity. */
+export function createEnrollment(deps: RegisterDeps & TokenDeps): Feature {
+  return { routes: [registerRoute(deps), ...tokenRoutes(deps)] };
+}

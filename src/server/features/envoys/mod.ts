@@ -1,0 +1,35 @@
+import type { Clock } from "../../../lib/clock.ts";
+import type { Log } from "../../../lib/log.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { type Feature, repeat } from "../../platform/feature.ts";
+import type { Settings } from "../../platform/settings/schema.ts";
+import { Registry } from "./registry.ts";
+import { changingRoutes, readingRoutes } from "./routes.ts";
+import type { Moment } from "./status.ts";
+
+export type { Envoy } from "./envoy.ts";
+export type { Registry } from "./registry.ts";
+export { CLONE_SHOWN_MS, convergenceOf } from "./status.ts";
+export { envoysMigrations } from "./store.ts";
+
+interface Deps {
+  db: Database;
+  settings: Pick<Settings, "checkin" | "tuning">;
+  clock: Clock;
+  log: Log;
+}
+
+/** Who is in the fleet, and what operators have said about each. */
+export function createEnvoys({ db, settings, clock, log }: Deps): Feature & { envoys: Registry } {
+  const envoys = new Registry(db);
+  const moment = (): Moment => ({ now: clock(), intervalMs: settings.checkin.interval });
+  return {
+    envoys,
+    routes: [...readingRoutes({ db, envoys, moment }), ...changingRoutes({ db, envoys, moment })],
+    async run(signal): Promise<void> {
+      const everyMs = settings.tuning.last_seen_flush;
+      await repeat({ name: "saving check-in times", everyMs, log, signal }, () => envoys.flush());
+      await envoys.flush();
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { MusterError } from "../../../lib/errors.ts";
+import { didYouMean } from "../../../lib/suggest.ts";
+import { clip, compareText } from "../../../lib/text.ts";
+import { nextTurn } from "../../../lib/timers.ts";
+import type { Actor } from "../../platform/caller.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Envoy, EnvoyState } from "./envoy.ts";
+import * as store from "./store.ts";
+
+export type ChangeListener = (envoy: Envoy, changes: Partial<EnvoyState>) => void;
+
+const FLUSH_SLICE = 1000;
+
+/** Every envoy ever enrolled. Memory changes only once the database has. */
+export class Registry {
+  readonly #byId = new Map<string, Envoy>();
+  readonly #byKey = new Map<string, Envoy>();
+  /** The latest to have had each name, which is the live one if any is. */
+  readonly #byHostname = new Map<string, Envoy>();
+  readonly #unflushed = new Set<Envoy>();
+  readonly #listeners: ChangeListener[] = [];
+  #sorted: Envoy[] | undefined;
+
+  constructor(private readonly db: Database) {
+    for (const envoy of store.loadEnvoys(db)) this.#index(envoy);
+  }
+
+  /** In hostname order, with the revoked ones. */
+  all(): readonly Envoy[] {
+    return this.#sorted ??= [...this.#byId.values()]
+      .sort((a, b) => compareText(a.hostname, b.hostname));
+  }
+
+  /** In hostname order, without the revoked ones. */
+  active(): Envoy[] {
+    return this.all().filter(({ revokedAt }) => revokedAt === null);
+  }
+
+  withKey(publicKey: string): Envoy | undefined {
+    return this.#byKey.get(publicKey);
+  }
+
+  /** The envoy that holds a hostname now. */
+  holderOf(hostname: string): Envoy | undefined {
+    const envoy = this.#byHostname.get(hostname);
+    return envoy?.revokedAt === null ? envoy : undefined;
+  }
+
+  /** By id or hostname. Throws a 404. */
+  require(reference: string): Envoy {
+    const envoy = this.#byId.get(reference) ?? this.#byHostname.get(reference.toLowerCase());
+    if (envoy) return envoy;
+    const name = clip(reference, 253);
+    const suggestion = didYouMean(name, this.#byHostname.keys());
+    throw new MusterError("notFound", `there is no envoy "${name}"${suggestion}`);
+  }
+
+  /** Like {@link require}, and throws a 409 for one that is revoked. */
+  requireActive(reference: string): Envoy {
+    const envoy = this.require(reference);
+    if (envoy.revokedAt === null) return envoy;
+    throw new MusterError("conflict", `${envoy.hostname} is revoked`);
+  }
+
+  certificateOf({ id }: Envoy): string {
+    return store.certificateOf(this.db, id);
+  }
+
+  add(tx: Tx, fields: store.NewEnvoy): Envoy {
+    const envoy = store.insertEnvoy(tx, fields);
+    tx.afterCommit(() => this.#index(envoy));
+    return envoy;
+  }
+
+  update(tx: Tx, envoy: Envoy, changes: Partial<EnvoyState>): void {
+    store.patchState(tx, envoy.id, changes);
+    tx.afterCommit(() => {
+      Object.assign(envoy, changes);
+      for (const listener of this.#listeners) listener(envoy, changes);
+    });
+  }
+
+  revoke(tx: Tx, envoy: Envoy, { by, now }: { by: Actor; now: number }): void {
+    this.update(tx, envoy, { revokedAt: now });
+    tx.audit(by, "envoy.revoke", envoy.hostname, { envoy_id: envoy.id });
+  }
+
+  /** Calls `listener` after each committed {@link update}. */
+  onChange(listener: ChangeListener): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Notes, in memory only, that an envoy was heard from and when its last run ended. */
+  touch(envoy: Envoy, now: number, lastRunAt: number): void {
+    envoy.lastSeen = now;
+    if (lastRunAt > 0) envoy.lastRunAt = Math.round(Math.min(lastRunAt, now));
+    this.#unflushed.add(envoy);
+  }
+
+  /** Writes the times that {@link touch} has noted. */
+  async flush(): Promise<void> {
+    const envoys = [...this.#unflushed];
+    while (envoys.length > 0) {
+      const slice = envoys.splice(0, FLUSH_SLICE);
+      this.db.write((tx) => slice.forEach((envoy) => store.saveTimes(tx, envoy)));
+      for (const envoy of slice) this.#unflushed.delete(envoy);
+      await nextTurn();
+    }
+  }
+
+  #index(envoy: Envoy): void {
+    this.#byId.set(envoy.id, envoy);
+    this.#byKey.set(envoy.publicKey, envoy);
+    if (!this.holderOf(envoy.hostname)) this.#byHostname.set(envoy.hostname, envoy);
+    this.#sorted = undefined;
+  }
+}

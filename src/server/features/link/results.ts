@@ -1,0 +1,86 @@
+import { setImmediate } from "node:timers";
+import type { Result } from "../../../contract/gen/agent_pb.ts";
+import type { ResultKind } from "../../../contract/stream_kinds.ts";
+import { describeError, errorCode, MusterError } from "../../../lib/errors.ts";
+import type { Log } from "../../../lib/log.ts";
+import { clip } from "../../../lib/text.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Migrations } from "../../platform/database/migrations.ts";
+import type { Envoy } from "../envoys/mod.ts";
+import type { Session } from "./session.ts";
+
+export const linkMigrations: Migrations = {
+  owner: "link",
+  steps: [
+    `CREATE TABLE committed_results (
+       envoy_id TEXT PRIMARY KEY REFERENCES envoys,
+       ids TEXT NOT NULL
+     ) STRICT;`,
+  ],
+};
+
+export type ResultHandler<T> = (tx: Tx, envoy: Envoy, payload: T) => void;
+
+/** How many envoys' batches share a transaction, and so a sync of the disk. */
+const BATCHES_PER_COMMIT = 200;
+
+/**
+ * Commits envoys' results exactly once. An envoy sends its next batch only after the last was
+ * acknowledged, so anything that it sends again was in that last one, whose ids are stored.
+ */
+export class ResultIntake {
+  readonly #handlers = new Map<string, ResultHandler<unknown>>();
+  readonly #queue: { session: Session; results: Result[] }[] = [];
+
+  constructor(private readonly db: Database, private readonly log: Log) {}
+
+  on<T>({ result, schema }: ResultKind<T>, handler: ResultHandler<T>): void {
+    this.#handlers.set(result, (tx, envoy, json) => handler(tx, envoy, schema.parse(json)));
+  }
+
+  accept(session: Session, results: Result[]): void {
+    if (this.#queue.push({ session, results }) === 1) setImmediate(() => this.#commit());
+  }
+
+  #commit(): void {
+    // What came on a stream that has since ended will come again.
+    const batches = this.#queue.splice(0, BATCHES_PER_COMMIT).filter(({ session }) => session.open);
+    if (this.#queue.length > 0) setImmediate(() => this.#commit());
+    if (batches.length === 0) return;
+    try {
+      this.db.write((tx) => {
+        for (const { session, results } of batches) this.#store(tx, session.envoy, results);
+      });
+      for (const { session } of batches) session.send({ case: "resultsCommitted", value: {} });
+    } catch (error) {
+      this.log.error("could not store results; the envoys keep them", { error });
+      const reason = new MusterError("unavailable", "the server could not store results");
+      for (const { session } of batches) session.end(reason);
+    }
+  }
+
+  #store(tx: Tx, envoy: Envoy, results: Result[]): void {
+    const last = tx.get<{ ids: string }>(
+      "SELECT ids FROM committed_results WHERE envoy_id = ?",
+      envoy.id,
+    );
+    const committed = new Set<string>(JSON.parse(last?.ids ?? "[]"));
+    for (const result of results) if (!committed.has(result.id)) this.#apply(envoy, result);
+    const ids = JSON.stringify(results.map(({ id }) => id));
+    tx.run("INSERT OR REPLACE INTO committed_results VALUES (?, ?)", envoy.id, ids);
+  }
+
+  /** A result that can never be stored is dropped, or it would hold up all those behind it. */
+  #apply(envoy: Envoy, { kind, json }: Result): void {
+    try {
+      const handler = this.#handlers.get(kind);
+      if (!handler) throw new Error("this version does not know that kind");
+      this.db.write((tx) => handler(tx, envoy, JSON.parse(json)));
+    } catch (error) {
+      const message = describeError(error);
+      if (errorCode(error) === "ERR_SQLITE_ERROR" && !/constraint/i.test(message)) throw error;
+      const fields = { hostname: envoy.hostname, kind: clip(kind, 64), error: clip(message, 500) };
+      this.log.warn("dropped a result that cannot be stored", fields);
+    }
+  }
+}

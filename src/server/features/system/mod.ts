@@ -1,0 +1,16 @@
+import { api } from "../../../contract/api.ts";
+import { openApiDocument } from "../../../contract/openapi.ts";
+import type { Route } from "../../../contract/route.ts";
+import type { Feature } from "../../platform/feature.ts";
+import { handle } from "../../platform/http/handler.ts";
+
+/** Routes about the server itself. `mounted` tells which routes this server has. */
+export function createSystem({ mounted }: { mounted(route: Route): boolean }): Feature {
+  let document: ReturnType<typeof openApiDocument> | undefined;
+  return {
+    routes: [
+      handle(api.health, () => ({ status: "ok" as const, bolt_id: "" })),
+      handle(api.openApi, () => document ??= openApiDocument(mounted)),
+    ],
+  };
+}

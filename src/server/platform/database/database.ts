@@ -1,0 +1,135 @@
+import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
+import type { Clock } from "../../../lib/clock.ts";
+import { describeError, MusterError } from "../../../lib/errors.ts";
+import type { Log } from "../../../lib/log.ts";
+import { AuditChain, auditMigrations } from "../audit/chain.ts";
+import { type Actor, SYSTEM } from "../caller.ts";
+import { Connection, type Reader, type SqlValue } from "./connection.ts";
+import { migrate, type Migrations, refuseIfNewer } from "./migrations.ts";
+import { ReadPool } from "./read_pool.ts";
+
+/** A transaction on the single writer. */
+export interface Tx extends Reader {
+  /** Gives the number of rows changed. */
+  run(sql: string, ...values: SqlValue[]): number;
+  /** Adds an entry to the audit chain, which commits or vanishes with the change. */
+  audit(actor: Actor, eventType: string, summary: string, payload?: object): void;
+  /** For memory and messages, which must not run ahead of the disk. */
+  afterCommit(callback: () => void): void;
+}
+
+export interface DatabaseOptions {
+  path: string;
+  migrations: readonly Migrations[];
+  /** 0 chooses by the number of processors. */
+  readers: number;
+  clock: Clock;
+  log: Log;
+}
+
+export class Database implements Reader, Disposable {
+  readonly chain: AuditChain;
+  readonly #writer: Connection;
+  readonly #pool: ReadPool;
+  readonly #log: Log;
+  readonly #tx: Tx;
+  #callbacks: (() => void)[] = [];
+
+  constructor({ path, migrations, readers, clock, log }: DatabaseOptions) {
+    const writer = this.#writer = openWriter(path, [auditMigrations, ...migrations]);
+    this.#pool = new ReadPool(path, readers || Math.max(4, availableParallelism()));
+    this.#log = log;
+    this.chain = new AuditChain(writer, `${path}.audit-head`, clock);
+    this.#tx = {
+      get: writer.get.bind(writer),
+      all: writer.all.bind(writer),
+      run: writer.run.bind(writer),
+      afterCommit: (callback) => this.#callbacks.push(callback),
+      audit: (actor, eventType, summary, payload = {}) => {
+        const link = this.chain.append({ actor, eventType, summary, payload });
+        this.#callbacks.push(() => this.chain.committed(link));
+      },
+    };
+    if (this.chain.headWasLost) {
+      const summary = "the record of the chain's last entry was missing, and has been made anew";
+      log.warn(`audit: ${summary}`);
+      this.write((tx) => tx.audit(SYSTEM, AuditChain.HEAD_LOST, summary));
+    }
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#writer.get(sql, ...values);
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#writer.all(sql, ...values);
+  }
+
+  /**
+   * Runs `change`, which must not await, in a transaction. If it throws, nothing happened. Inside
+   * another `write` it undoes only its own part, and commits with the outer one.
+   */
+  write<T>(change: (tx: Tx) => T): T {
+    const nested = this.#writer.inTransaction;
+    const callbacksBefore = this.#callbacks.length;
+    this.#writer.run(nested ? "SAVEPOINT part" : "BEGIN IMMEDIATE");
+    let result: T;
+    try {
+      result = change(this.#tx);
+      if (result instanceof Promise) throw new TypeError("a transaction must not be asynchronous");
+      this.#writer.run(nested ? "RELEASE part" : "COMMIT");
+    } catch (error) {
+      this.#callbacks.length = callbacksBefore;
+      // After some failures, such as a full disk, SQLite has already rolled back.
+      if (this.#writer.inTransaction) {
+        this.#writer.exec(nested ? "ROLLBACK TO part; RELEASE part" : "ROLLBACK");
+      }
+      throw error;
+    }
+    if (!nested) this.#runCallbacks();
+    return result;
+  }
+
+  /** Reads one moment of the database over as many turns of the event loop as it takes. */
+  snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
+    return this.#pool.snapshot(read);
+  }
+
+  [Symbol.dispose](): void {
+    this.#pool.close();
+    this.#writer.close();
+    this.chain.close();
+  }
+
+  #runCallbacks(): void {
+    for (const callback of this.#callbacks.splice(0)) {
+      try {
+        callback();
+      } catch (error) {
+        this.#log.error("a step after a commit failed", { error });
+      }
+    }
+  }
+}
+
+function openWriter(path: string, migrations: readonly Migrations[]): Connection {
+  let connection: Connection | undefined;
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    // SQLite would make it readable by all, and gives its other files the same mode.
+    Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
+    connection = new Connection(path, { readOnly: false });
+    refuseIfNewer(connection, migrations);
+    connection.exec(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+    );
+    migrate(connection, migrations);
+    return connection;
+  } catch (cause) {
+    connection?.close();
+    if (cause instanceof MusterError) throw cause;
+    const message = `cannot open the database ${path} (database.dsn): ${describeError(cause)}`;
+    throw new MusterError("internal", message, { cause });
+  }
+}

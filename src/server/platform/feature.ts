@@ -1,0 +1,34 @@
+import { describeError } from "../../lib/errors.ts";
+import type { Log } from "../../lib/log.ts";
+import { sleep } from "../../lib/timers.ts";
+import type { Handler } from "./http/handler.ts";
+
+/** What a feature adds to the server. */
+export interface Feature {
+  routes?: Handler[];
+  /** Work that lasts until `signal` aborts. Shutdown waits for it before closing the database. */
+  run?(signal: AbortSignal): Promise<void>;
+}
+
+export interface Repeating {
+  /** Names the job in the log when it fails. */
+  name: string;
+  everyMs: number;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** Does a job now and then at an interval, until aborted. A failure is logged and tried again. */
+export async function repeat(
+  { name, everyMs, log, signal }: Repeating,
+  job: () => void | Promise<void>,
+): Promise<void> {
+  while (!signal.aborted) {
+    try {
+      await job();
+    } catch (error) {
+      log.error(`${name} failed`, { error: describeError(error) });
+    }
+    await sleep(everyMs, signal);
+  }
+}

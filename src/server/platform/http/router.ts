@@ -1,0 +1,57 @@
+import { Hono } from "hono";
+import { MusterError, STATUS } from "../../../lib/errors.ts";
+import type { Log } from "../../../lib/log.ts";
+import { clip } from "../../../lib/text.ts";
+import { admit, type Authenticate } from "./access.ts";
+import type { Handler } from "./handler.ts";
+import { limitedBody, readBody, readQuery } from "./input.ts";
+
+/** Answers a request that came from the address `source`. */
+export type Router = (request: Request, source: string) => Response | Promise<Response>;
+
+const HEADERS = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
+
+/** Mounts handlers. Access, validation and the shape of errors are settled here for all. */
+export function createRouter(
+  handlers: readonly Handler[],
+  { authenticate, log }: { authenticate: Authenticate; log: Log },
+): Router {
+  const app = new Hono<{ Bindings: { source: string } }>({ strict: false });
+  // `/risk/history` must be tried before `/risk/{id}`, whichever was declared first.
+  const parameters = ({ route }: Handler): number => route.path.split("{").length;
+  for (const handler of handlers.toSorted((a, b) => parameters(a) - parameters(b))) {
+    const { route } = handler;
+    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), async ({ req, env }) => {
+      const request = req.raw;
+      const answer = await handler.respond({
+        ...admit(handler, { request, source: env.source }, authenticate),
+        params: req.param(),
+        query: readQuery(route, request),
+        body: await readBody(route, request),
+        upload: limitedBody(route, request),
+      });
+      if (answer instanceof Response) return answer;
+      return Response.json(answer, { status: route.status ?? 200, headers: HEADERS });
+    });
+  }
+
+  app.notFound(({ req }) =>
+    errorResponse(
+      new MusterError("notFound", `there is no route ${req.method} ${clip(req.path, 200)}`),
+    )
+  );
+  app.onError((error, { req }) => {
+    if (error instanceof MusterError) return errorResponse(error);
+    log.error("a request failed", { method: req.method, path: req.path, error: error.stack });
+    return errorResponse(new MusterError("internal", "the server failed; its log has the cause"));
+  });
+  return (request, source) => app.fetch(request, { source });
+}
+
+function errorResponse({ status, message, hint, fields }: MusterError): Response {
+  const challenge = status === STATUS.unauthenticated && { "www-authenticate": "Bearer" };
+  return Response.json({ message, hint, ...fields }, {
+    status,
+    headers: { ...HEADERS, ...challenge },
+  });
+}

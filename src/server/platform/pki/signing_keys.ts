@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { describeError, MusterError } from "../../../lib/errors.ts";
+import { Signer } from "../../../lib/signing.ts";
+
+/** One key for each kind of thing that envoys must believe, so that each can be rotated alone. */
+export const SIGNING_KEYS = ["trust", "policy", "release"] as const;
+export type SigningKeys = Record<typeof SIGNING_KEYS[number], Signer>;
+
+export function signingKeyPath(root: string, name: keyof SigningKeys): string {
+  return join(root, "keys", `${name}.key`);
+}
+
+export function loadSigningKeys(root: string): SigningKeys {
+  const load = (name: keyof SigningKeys): Signer => {
+    const path = signingKeyPath(root, name);
+    try {
+      return new Signer(Deno.readTextFileSync(path));
+    } catch (cause) {
+      throw new MusterError("invalid", `cannot use ${path}: ${describeError(cause)}`, {
+        cause,
+        hint: 'Restore it from a backup. For a new server, "muster init" makes it.',
+      });
+    }
+  };
+  return { trust: load("trust"), policy: load("policy"), release: load("release") };
+}

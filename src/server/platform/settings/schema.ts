@@ -1,0 +1,21 @@
+import type { z } from "zod/v4";
+import { section } from "../../../lib/scalars.ts";
+import { bootstrapSettings } from "./bootstrap.ts";
+import { checkinSettings, tuningSettings } from "./checkin.ts";
+import { databaseSettings } from "./database.ts";
+import { pathsSettings } from "./paths.ts";
+import { logSettings, serverSettings } from "./server.ts";
+
+/** All of `server.yaml`. The example file and the reference page are generated from it. */
+export const settingsSchema = section({
+  server: serverSettings,
+  database: databaseSettings,
+  bootstrap: bootstrapSettings,
+  checkin: checkinSettings,
+  tuning: tuningSettings,
+  paths: pathsSettings,
+  log: logSettings,
+});
+
+/** Durations are in milliseconds. Paths are as written, and start at the server's folder. */
+export type Settings = z.output<typeof settingsSchema>;
