@@ -102,6 +102,10 @@ function adviceOn(cause: string): string | undefined {
   if (/alert/i.test(cause)) {
     return "The server refuses this envoy's certificate, as foreign or expired. Enrol it again.";
   }
+  // Under TLS 1.3 a refused certificate can look like this, when the hang-up overtakes the alert.
+  if (/EPIPE|ECONNRESET/.test(cause)) {
+    return "If this goes on, the server refuses this envoy's certificate. Enrol it again.";
+  }
   if (/certificate|verify/i.test(cause)) {
     return "That server's certificate is not from this fleet's CA, or is for another name.";
   }

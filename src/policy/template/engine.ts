@@ -63,12 +63,20 @@ function orDefault(value: unknown, fallback: unknown): unknown {
   return empty ? fallback : value;
 }
 
-/** A context in which `map[vars.version]` looks up `1.10`, and not `1.1`. */
+/**
+ * A context in which `map[vars.version]` looks up `1.10`, and not `1.1`. Liquid reads the key and
+ * reduces it to its value just before the lookup, so its spelling is remembered from that read.
+ */
 export class SpellingContext extends Context {
+  readonly #spellings = new Map<unknown, string>();
+
   override readProperty(...[object, key]: Parameters<Context["readProperty"]>): unknown {
     if (object instanceof SpelledDrop) return super.readProperty(Object(object.text), key);
-    const typed = key instanceof SpelledDrop && !Array.isArray(object);
-    return super.readProperty(object, typed ? key.text : key);
+    const spelling = Array.isArray(object) ? undefined : this.#spellings.get(key);
+    const found = super.readProperty(object, spelling ?? key);
+    if (found instanceof SpelledDrop) this.#spellings.set(found.value, found.text);
+    else this.#spellings.delete(found);
+    return found;
   }
 }
 

@@ -1,4 +1,5 @@
 /** A tree as a tar stream, which is how it travels between the CLI and a server. */
+import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -26,7 +27,7 @@ export async function unpackTree(bytes: AsyncIterable<Uint8Array>, folder: strin
   await Deno.mkdir(folder, { mode: 0o700 });
   const archive = tar.extract();
   // Nothing may be awaited between this and the loop, or the first entry is missed.
-  pipeline(Readable.from(bytes), archive).catch((error) => archive.destroy(error));
+  pipeline(Readable.from(untilEndMarker(bytes)), archive).catch((error) => archive.destroy(error));
   const budget = new TreeBudget();
   try {
     for await (const entry of archive) {
@@ -52,4 +53,16 @@ export async function unpackTree(bytes: AsyncIterable<Uint8Array>, folder: strin
     const message = `the upload is not a whole tar archive of a tree: ${describeError(cause)}`;
     throw new MusterError("invalid", message, { cause });
   }
+}
+
+const END_MARKER = Buffer.alloc(1024);
+
+/** An archive cut between two files would otherwise pass for a smaller tree, or an empty one. */
+async function* untilEndMarker(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let tail = Buffer.alloc(0);
+  for await (const chunk of bytes) {
+    tail = Buffer.concat([tail, chunk.subarray(-END_MARKER.length)]).subarray(-END_MARKER.length);
+    yield chunk;
+  }
+  if (!tail.equals(END_MARKER)) throw new Error("it has no end marker");
 }

@@ -1,4 +1,4 @@
-import { rm } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { syncFolder } from "../../../lib/atomic_file.ts";
 import { unlessMissing } from "../../../lib/errors.ts";
@@ -50,8 +50,8 @@ export class LiveFolder {
       for (let folder = dirname(path); !folders.has(folder); folder = dirname(folder)) {
         folders.add(folder);
       }
-      using output = await Deno.create(path);
-      await ReadableStream.from(streamOf(file)).pipeTo(output.writable, { preventClose: true });
+      await using output = await open(path, "wx");
+      for await (const chunk of streamOf(file)) await output.writeFile(chunk);
       await output.sync();
     }
     folders.forEach(syncFolder);

@@ -62,7 +62,8 @@ export async function loadIdentity(setup: Setup, now: number, log: Log): Promise
 /** Whether a certificate is good for a DNS name, a wildcard or an IP address. */
 export function covers(certificate: X509Certificate, name: string): boolean {
   if (isIP(name)) return certificate.checkIP(name) !== undefined;
-  return certificate.checkHost(name.replace(/^\*/, "any"), { subject: "never" }) !== undefined;
+  const listed = certificate.subjectAltName?.split(", ") ?? [];
+  return [name, name.replace(/^[^.]+/, "*")].some((form) => listed.includes(`DNS:${form}`));
 }
 
 /** The server's key as `curl --pinnedpubkey` takes it. */

@@ -1,0 +1,212 @@
+import * as fs from "node:fs";
+import { Workbench } from "../../../tests/support/local_run.ts";
+import {
+  assert,
+  defaultExecutables,
+  exits,
+  isRoot,
+  lacksNamespaces,
+  run,
+  UNSHARE,
+  until,
+} from "../../../tests/support/mod.ts";
+import { RESOURCE_TYPES } from "../../policy/resources/mod.ts";
+import { PROVIDERS } from "./mod.ts";
+
+const modeOf = (path) => fs.lstatSync(path).mode & 0o7777;
+const picture = (folder) =>
+  fs.readdirSync(folder, { recursive: true }).sort().map((name) => {
+    const { mode, ino, size, mtimeMs } = fs.lstatSync(`${folder}/${name}`);
+    return [name, mode, ino, size, mtimeMs];
+  });
+
+const write = (bench) => bench.write({ "host/a/b": "x" });
+const link = (bench) => (bench.write({}, "host/a"), fs.symlinkSync("elsewhere", bench.at("a/b")));
+const remove = (bench) => fs.rmSync(bench.at("a/b"), { recursive: true });
+const CASES = [
+  [{ type: "file", content: "text", mode: "2755" }, write],
+  [{ type: "file", mode: 600 }, (bench) => fs.chmodSync(bench.at("a/b"), 0o666)],
+  [{ type: "file", state: "absent" }, write],
+  [{ type: "directory", mode: "0o1770" }, (bench) => fs.chmodSync(bench.at("a/b"), 0o777)],
+  [{ type: "directory", state: "absent" }, (bench) => bench.write({ "host/a/b/c/d": "x" })],
+  [{ type: "symlink", target: "../c" }, (bench) => (remove(bench), link(bench))],
+  [{ type: "symlink", state: "absent" }, link],
+  [{ type: "exec", path: undefined, command: "mkdir -p $HOST/a/b", creates: "$HOST/a/b" }, remove],
+];
+
+for (const [attributes, drift] of CASES) {
+  Deno.test(`the contract holds for ${JSON.stringify(attributes)}`, async () => {
+    using bench = new Workbench();
+    const resource = { path: "$HOST/a/b", ...attributes };
+    bench.write({}, "host");
+    if (attributes.state === "absent") drift(bench);
+    for (let round = 0; round < 2; round++) {
+      const before = picture(bench.at(""));
+      const predicted = await bench.one(resource, { dryRun: true });
+      assert.deepEqual(picture(bench.at("")), before, "a dry run changes nothing");
+      const { action, summary, diff, changed } = await bench.one(resource);
+      assert.deepEqual([action, summary, diff, changed], [
+        predicted.action,
+        predicted.summary,
+        predicted.diff,
+        true,
+      ]);
+      const after = picture(bench.at(""));
+      assert.equal((await bench.one(resource)).action, "noop");
+      assert.deepEqual(picture(bench.at("")), after, "a second run changes nothing");
+      drift(bench);
+    }
+  });
+}
+
+Deno.test("every type in the language has a provider", () => {
+  assert.deepEqual([...PROVIDERS.keys()].sort(), [...RESOURCE_TYPES.keys()].sort());
+});
+
+Deno.test("what is in a resource's way is never destroyed", async () => {
+  using bench = new Workbench();
+  bench.write({ "host/folder/keep": "mine", "host/file": "mine" });
+  for (
+    const resource of [
+      { type: "file", path: "$HOST/folder", content: "x" },
+      { type: "file", path: "$HOST/folder", state: "absent" },
+      { type: "symlink", path: "$HOST/folder", target: "x" },
+      { type: "symlink", path: "$HOST/file", state: "absent" },
+      { type: "directory", path: "$HOST/file" },
+    ]
+  ) assert.match((await bench.one(resource)).error, /is left alone/);
+
+  const vars = { empty: "", nested: "{{ vars.empty }}/" };
+  for (const path of ["$HOST/folder/{{ vars.empty }}", "$HOST/folder{{ vars.nested }}"]) {
+    assert.match(
+      (await bench.one({ type: "directory", path, state: "absent" }, { vars })).error,
+      /came out empty/,
+    );
+  }
+  assert.equal(bench.read("host/folder/keep"), "mine");
+  await bench.one({ type: "symlink", path: "$HOST/file", target: "x" });
+  assert.equal(
+    bench.read(
+      "host",
+      fs.readdirSync(bench.at("")).find((name) => name.startsWith(".file.muster-saved")),
+    ),
+    "mine",
+  );
+});
+
+Deno.test("a file keeps the owner and mode that are not declared, but never gains setuid", {
+  ignore: !isRoot,
+}, async () => {
+  using bench = new Workbench();
+  bench.write({ "host/f": "old" });
+  fs.chownSync(bench.at("f"), 4001, 4002);
+  fs.chmodSync(bench.at("f"), 0o4750);
+  const facts =
+    () => [fs.statSync(bench.at("f")).uid, fs.statSync(bench.at("f")).gid, modeOf(bench.at("f"))];
+  await bench.one({ type: "file", path: "$HOST/f", content: "new" });
+  assert.deepEqual(facts(), [4001, 4002, 0o4750]);
+  await bench.one({ type: "file", path: "$HOST/f", owner: "root", group: 0 });
+  assert.deepEqual(facts(), [0, 0, 0o750]);
+  assert.match(
+    (await bench.one({ type: "file", path: "$HOST/f", owner: "no-such" })).error,
+    /no user "no-such"/,
+  );
+});
+
+Deno.test("root follows no link that a user controls", { ignore: !isRoot }, async () => {
+  using bench = new Workbench();
+  bench.write({ "host/etc/shadow": "secret", "host/home/real/.keep": "" });
+  for (const folder of ["home", "home/real"]) fs.chownSync(bench.at(folder), 4001, 4001);
+  fs.symlinkSync("../etc", bench.at("home/dir"));
+  fs.symlinkSync("../etc/shadow", bench.at("home/file"));
+  fs.linkSync(bench.at("etc/shadow"), bench.at("home/hard"));
+  const before = picture(bench.at("etc"));
+
+  for (
+    const resource of [
+      { type: "file", path: "$HOST/home/dir/shadow", content: "x" },
+      { type: "file", path: "$HOST/home/dir/shadow", state: "absent" },
+      { type: "directory", path: "$HOST/home/dir", owner: 4001 },
+    ]
+  ) assert.match((await bench.one(resource)).error, /link that an unprivileged user controls/);
+  assert.match(
+    (await bench.one({ type: "file", path: "$HOST/home/hard", owner: 4001 })).error,
+    /hard links/,
+  );
+  const replaced = await bench.one({ type: "file", path: "$HOST/home/file", content: "x" });
+  assert.ok(replaced.changed && !replaced.diff.includes("secret"));
+
+  // The user swaps the folder for a link between the check and the change.
+  const mayChange = () => {
+    fs.renameSync(bench.at("home/real"), bench.at("home/moved"));
+    fs.symlinkSync("../etc", bench.at("home/real"));
+    return true;
+  };
+  await bench.one({ type: "file", path: "$HOST/home/real/shadow", content: "x" }, { mayChange });
+  assert.equal(bench.read("host/home/moved/shadow"), "x");
+  assert.deepEqual(picture(bench.at("etc")), before);
+
+  fs.symlinkSync("etc", bench.at("roots-link"));
+  assert.equal(
+    (await bench.one({ type: "file", path: "$HOST/roots-link/new", content: "x" })).action,
+    "created",
+  );
+});
+
+Deno.test("a full disk leaves the old content whole", { ignore: lacksNamespaces }, async () => {
+  using bench = new Workbench();
+  const crate = { resources: [{ name: "f", type: "file", path: bench.at("f"), source: "big" }] };
+  bench.write({
+    "c.yaml": JSON.stringify(crate),
+    "files/big": "x".repeat(200_000),
+    "host/.keep": "",
+  });
+  const script =
+    'mount -t tmpfs -o size=64k none host && echo old >host/f && { "$@" apply c.yaml; ls -A host; cat host/f; }';
+  const { stdout } = await exits(
+    run([...UNSHARE, "sh", "-c", script, "-", ...defaultExecutables().envoy], { cwd: bench.root }),
+    0,
+  );
+  assert.match(stdout, /(ENOSPC|[Nn]o space).*\nf\nold\n$/s);
+});
+
+Deno.test("a command obeys its guards, and a substituted value stays one word", async () => {
+  using bench = new Workbench();
+  const exec = (more, options) => bench.one({ type: "exec", command: "true", ...more }, options);
+  assert.equal((await exec({ unless: "true" })).action, "noop");
+  assert.equal((await exec({ only_if: "false" })).action, "noop");
+  assert.equal((await exec({ only_if: "true", unless: "false" })).action, "updated");
+  assert.equal(
+    (await exec({ command: "echo $A $PWD; cat", env: { A: 1.5 }, cwd: "$HOST" })).output,
+    `1.5 ${bench.at("")}`,
+  );
+  assert.equal((await exec({ command: "echo secret", sensitive: true })).output, undefined);
+
+  bench.traits = { evil: "a b'; touch pwned; '$(touch pwned) {{ hostname }}" };
+  const { output } = await exec({
+    command: "printf '<%s>' {{ traits.evil }} {{ vars.two | unquoted }}",
+    cwd: "$HOST",
+  }, { vars: { two: "c d" } });
+  assert.equal(output, `<${bench.traits.evil}><c><d>`);
+});
+
+Deno.test("a timeout ends a command's children too, and a flood of output is cut", async () => {
+  using bench = new Workbench();
+  const slow = await bench.one({
+    type: "exec",
+    command: "sleep 600 & echo $!; wait",
+    timeout: "1s",
+  });
+  assert.match(slow.error, /timed out after 1s/);
+  const state = () =>
+    fs.existsSync(`/proc/${slow.output}`)
+      ? fs.readFileSync(`/proc/${slow.output}/stat`, "utf8")
+      : " Z ";
+  await until("the child has ended", () => state().includes(" Z "));
+  const { output } = await bench.one({
+    type: "exec",
+    command: "echo head; yes | head -c 20000000; echo tail",
+  });
+  assert.ok(output.length < 17_000);
+  assert.match(output, /^head\n.*cut \.\.\.\].*tail$/s);
+});

@@ -1,0 +1,156 @@
+import { DatabaseSync } from "node:sqlite";
+import { toStored } from "../src/contract/signed_document.ts";
+import { sha256 } from "../src/lib/digest.ts";
+import { generateSigningKey } from "../src/lib/signing.ts";
+import { importKeyPair } from "../src/lib/web_keys.ts";
+import { Authority } from "../src/server/platform/pki/authority.ts";
+import { assert, auditTypes, exits, motd, startFleet, treeOf, until } from "./support/mod.ts";
+import { identityOf, RawEnvoy } from "./support/raw_envoy.ts";
+
+Deno.test("a stream is refused for a forged, replayed or mistimed message", async (test) => {
+  await using fleet = await startFleet({ settings: { tuning: { signature_window: "1m" } } });
+  const identity = identityOf(await fleet.enroll("a"));
+  const refused = (name, misbehave, message) =>
+    test.step(name, async () => {
+      using raw = new RawEnvoy(fleet.server, identity);
+      await misbehave(raw);
+      assert.match((await raw.refusal()).message, message);
+    });
+
+  let earlierHello;
+  await refused("signed by another key", async (raw) => {
+    earlierHello = await raw.greet();
+    raw.send("checkIn", {}, { key: generateSigningKey() });
+  }, /wrong signature/);
+  await refused("replayed on its stream", async (raw) => {
+    await raw.greet();
+    raw.stream.write(raw.send("checkIn", {}));
+  }, /replayed/);
+  await refused("replayed on another stream", async (raw) => {
+    await raw.challenged();
+    raw.stream.write(earlierHello);
+  }, /wrong signature/);
+  await refused("speaking for another envoy", async (raw) => {
+    await raw.challenged();
+    raw.send("hello", { envoyId: crypto.randomUUID() });
+  }, /names another envoy/);
+  await refused("from a wrong clock", async (raw) => {
+    await raw.challenged();
+    raw.send("hello", { envoyId: identity.envoyId }, { sentAt: Date.now() + 150_500 });
+  }, /the clock of a is 2m\d+s ahead of the server's/);
+  assert.match((await fleet.api.getEnvoy({ id: "a" })).problems[0], /clock of a is 2m/);
+});
+
+Deno.test("a foreign or unpinned certificate is refused", async () => {
+  await using fleet = await startFleet();
+  await using foreign = await startFleet();
+  const envoy = await fleet.enroll("a");
+  const identity = identityOf(envoy);
+  const onceWith = ({ key, certificate }) => {
+    Deno.writeTextFileSync(
+      envoy.path("identity.json"),
+      JSON.stringify({ ...identity, key, certificate }),
+    );
+    return envoy.cli(["once"]);
+  };
+  await exits(onceWith(identityOf(await foreign.enroll("a"))), 1, /certificate/i);
+
+  const key = generateSigningKey();
+  const certificate = await new Authority(
+    fleet.server.read("tls/ca"),
+    fleet.server.read("tls/ca.key"),
+  ).issueForEnvoy(
+    { id: identity.envoyId, publicKey: (await importKeyPair(key, "Ed25519")).publicKey },
+    { now: Date.now(), validityMs: 60_000 },
+  );
+  await exits(onceWith({ key, certificate }), 1, /not pinned to any envoy/);
+  assert.equal((await fleet.api.getEnvoy({ id: "a" })).lastSeen, null);
+});
+
+Deno.test("a check-in writes nothing, and a result that comes twice is stored once", async () => {
+  await using fleet = await startFleet({ settings: { tuning: { last_seen_flush: "1h" } } });
+  const identity = identityOf(await fleet.enroll("a"));
+  const pause = (id) => ({ id, kind: "pause", json: JSON.stringify({ at: 1, pause: null }) });
+  for (
+    const results of [[pause("1"), { id: "bad", kind: "run", json: "{" }], [pause("1"), pause("2")]]
+  ) {
+    await fleet.server.killAndRestart();
+    using raw = new RawEnvoy(fleet.server, identity);
+    await raw.greet();
+    raw.send("results", { results });
+    await raw.next("resultsCommitted");
+
+    using db = new DatabaseSync(fleet.server.path("muster.db"), { readOnly: true });
+    const dataVersion = () => db.prepare("PRAGMA data_version").get().data_version;
+    const before = dataVersion();
+    for (let n = 0; n < 5; n++) {
+      raw.send("checkIn", {});
+      await raw.next("checkInAck");
+    }
+    assert.equal(dataVersion(), before);
+  }
+  assert.equal(
+    (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length,
+    2,
+  );
+});
+
+Deno.test("a file goes only to envoys whose policy names it", async () => {
+  const tree = treeOf([{ name: "key", type: "file", path: "$HOST/key", source: "key" }], {
+    "hosts/all.yaml": "envoys: [{ match: a, configcrates: [app] }]",
+    "files/key": "private",
+  });
+  await using fleet = await startFleet({ tree });
+  const fetch = async (hostname) => {
+    using raw = new RawEnvoy(fleet.server, identityOf(await fleet.enroll(hostname)));
+    return new TextDecoder().decode(
+      (await Array.fromAsync(raw.channel.fetchContent(sha256("private"))))[0],
+    );
+  };
+  assert.equal(await fetch("a"), "private");
+  await assert.rejects(fetch("b"), /names no such file/);
+});
+
+Deno.test("an envoy enforces no cached policy that was altered or is another's", async () => {
+  await using fleet = await startFleet({ tree: motd("true") });
+  const [a, b] = [await fleet.enroll("a"), await fleet.enroll("b")];
+  using raw = new RawEnvoy(fleet.server, identityOf(a));
+  await raw.greet();
+  raw.send("checkIn", {});
+  await raw.next("checkInAck");
+  const genuine = toStored(raw.received.find((m) => m.value.kind === "policy").value);
+  await fleet.server.stop();
+
+  const onceWith = (envoy, policy) => {
+    Deno.writeTextFileSync(envoy.path("policy.json"), JSON.stringify(policy));
+    return envoy.cli(["once"]);
+  };
+  await exits(onceWith(a, { ...genuine, body: genuine.body.replace('"true"', '"evil"') }), 1);
+  await exits(onceWith(b, genuine), 1);
+  await exits(onceWith(b, { ...genuine, envoy_id: identityOf(b).envoyId }), 1);
+  assert.deepEqual([fleet.read("a", "motd"), fleet.read("b", "motd")], [undefined, undefined]);
+  await exits(onceWith(a, genuine), 0, /using the cached policy/);
+  assert.equal(fleet.read("a", "motd"), "true");
+});
+
+Deno.test("each end notices when the other goes silent, and the envoy redials", async () => {
+  const settings = {
+    checkin: { interval: "100ms" },
+    tuning: { keepalive_time: "1s", keepalive_timeout: "1s" },
+  };
+  await using fleet = await startFleet({ envoys: ["a"], settings });
+  const envoy = fleet.envoy("a").process;
+  const connected = async () => (await fleet.api.getEnvoy({ id: "a" })).connected;
+
+  fleet.server.process.signal("SIGSTOP");
+  await until("the envoy gives up", () => envoy.stderr.includes("did not answer in 1s"));
+  fleet.server.process.signal("SIGCONT");
+  await fleet.publish(motd("again"));
+  await fleet.untilFile("a", "motd", "again");
+
+  envoy.signal("SIGSTOP");
+  await until("the server gives up", async () => !await connected());
+  envoy.signal("SIGCONT");
+  await until("the envoy is back", connected);
+  assert.deepEqual((await fleet.api.getEnvoy({ id: "a" })).problems, []);
+});
