@@ -115,8 +115,8 @@ UNIT
 
 start_directly() {
   "$envoy" stop --state-dir "$state_dir" >/dev/null
-  detach=nohup
-  if has setsid; then detach=setsid; fi
+  detach='nohup'
+  if has setsid; then detach='setsid'; fi
   (cd / && exec "$detach" "$envoy" run --state-dir "$state_dir") \
     </dev/null >>"$state_dir/envoy.log" 2>&1 &
   say "The envoy runs as process $!, and logs to $state_dir/envoy.log."
