@@ -3,12 +3,14 @@ import type { Configcrate, Policy } from "./policy.ts";
 import { attributeNames, RESOURCE_TYPES } from "./resources/mod.ts";
 
 /** Parts of the language itself. A change in what a policy can say adds a name here. */
-const LANGUAGE_FEATURES = ["policy.1"];
+const LANGUAGE_FEATURES = ["policy.1", "when", "for_each"];
 
-/** Each resource type that a configcrate uses, and each attribute of it. */
+/** The parts of the language that a configcrate uses, with each resource type and attribute. */
 export function featuresOf({ resources }: Configcrate): string[] {
   const features = new Set(["policy.1"]);
-  for (const { type, attributes } of resources) {
+  for (const { type, attributes, when, for_each } of resources) {
+    if (when !== undefined) features.add("when");
+    if (for_each !== undefined) features.add("for_each");
     features.add(type);
     for (const name of Object.keys(attributes)) features.add(`${type}.${name}`);
   }

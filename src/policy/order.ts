@@ -1,4 +1,4 @@
-import { type Configcrate, type Resource, resourceId } from "./policy.ts";
+import { bareId, type Configcrate, type Resource, resourceId } from "./policy.ts";
 
 /** A resource in its place in a run. */
 export interface Step {
@@ -18,7 +18,8 @@ export interface Order {
 /**
  * Puts resources in written order, except that each waits for what it depends on and for what
  * notifies it. One that must wait moves later; nothing moves earlier than its own predecessors.
- * References to resources that are not among the configcrates are ignored.
+ * References to resources that are not among the configcrates are ignored, and one to an
+ * instance counts as one to its whole resource.
  */
 export function orderSteps(configcrates: readonly Configcrate[]): Order {
   const written = configcrates.flatMap((configcrate) =>
@@ -28,12 +29,14 @@ export function orderSteps(configcrates: readonly Configcrate[]): Order {
   );
   const byId = new Map(written.map((step) => [step.id, step]));
   for (const { id, resource } of written) {
-    for (const target of resource.notify) byId.get(target)?.notifiers.push(id);
+    for (const target of resource.notify) byId.get(bareId(target))?.notifiers.push(id);
   }
 
   const placed = new Map<string, Step>();
   const waitsFor = ({ resource, notifiers }: Step): string | undefined =>
-    [...resource.depends_on, ...notifiers].find((id) => byId.has(id) && !placed.has(id));
+    [...resource.depends_on.map(bareId), ...notifiers].find((id) =>
+      byId.has(id) && !placed.has(id)
+    );
   const waiting: Step[] = [];
   for (const step of written) {
     waiting.push(step);

@@ -1,7 +1,7 @@
 /** A policy: all that one host needs to converge, as it is signed, sent and cached. */
 import { z } from "zod/v4";
 import { sha256Hex } from "../contract/fields.ts";
-import { anyMap } from "../lib/scalars.ts";
+import { anyMap, anyValue } from "../lib/scalars.ts";
 
 const resource = z.object({
   name: z.string(),
@@ -11,6 +11,8 @@ const resource = z.object({
   notify: z.array(z.string()),
   continue_on_error: z.boolean(),
   sensitive: z.boolean(),
+  when: z.string().optional(),
+  for_each: anyValue.optional(),
   /** As written, with templates not yet rendered. */
   attributes: anyMap,
 });
@@ -34,6 +36,12 @@ export const policy = policyNeeds.extend({
   files: z.record(z.string(), content),
 });
 export type Policy = z.output<typeof policy>;
+
+/** `crate/site` for `crate/site[shop]`, which is one instance of it. Other ids stay as they are. */
+export function bareId(id: string): string {
+  const bracket = id.indexOf("[", id.indexOf("/"));
+  return bracket >= 0 && id.endsWith("]") ? id.slice(0, bracket) : id;
+}
 
 /** `crate/resource` */
 export function resourceId(configcrate: string, name: string): string {

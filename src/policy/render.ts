@@ -1,27 +1,37 @@
 import { describeError } from "../lib/errors.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
-import { mergeValues, type ValueMap } from "../lib/values.ts";
+import { mergeValues, type Value, type ValueMap } from "../lib/values.ts";
 import type { Configcrate, Policy, Resource } from "./policy.ts";
 import type { ResourceType } from "./resources/mod.ts";
 import { containsMarkup, hasMarkup } from "./template/markup.ts";
-import type { Renderer } from "./template/renderer.ts";
+import type { Rendered, Renderer } from "./template/renderer.ts";
 
 /** What templates can use beside vars. */
 export type HostFacts = { hostname: string; traits: Record<string, unknown> };
 
 /** Renders one configcrate's resources and templates for one host. */
 export class CrateScope {
-  readonly #templates: Policy["templates"];
   readonly #rendered = new Map<string, string>();
-  readonly #renderer: () => Promise<Renderer>;
+  #renderer: Renderer | undefined;
 
-  constructor(policy: Policy, configcrate: Configcrate, facts: HostFacts) {
-    this.#templates = policy.templates;
-    let renderer: Renderer | undefined;
-    this.#renderer = async () => {
-      const { Renderer } = await import("./template/renderer.ts");
-      return renderer ??= new Renderer(mergeValues(configcrate.vars, policy.vars), facts);
-    };
+  constructor(
+    private readonly policy: Policy,
+    private readonly configcrate: Configcrate,
+    private readonly facts: HostFacts & { item?: Rendered<Value> },
+  ) {}
+
+  /** The scope of one instance of a resource that has `for_each`. */
+  withItem(item: Rendered<Value>): CrateScope {
+    return new CrateScope(this.policy, this.configcrate, { ...this.facts, item });
+  }
+
+  /** Liquid is slow to load, so it waits until something needs it. */
+  async renderer(): Promise<Renderer> {
+    const { Renderer } = await import("./template/renderer.ts");
+    if (this.#renderer) return this.#renderer;
+    const { item, ...facts } = this.facts;
+    const vars = mergeValues(this.configcrate.vars, this.policy.vars);
+    return this.#renderer = new Renderer(vars, facts, item);
   }
 
   /** A resource's attributes, rendered and checked against its type. */
@@ -30,7 +40,7 @@ export class CrateScope {
     let pathHadEmpty = false;
     for (const [name, written] of Object.entries(values)) {
       if (!containsMarkup(written)) continue;
-      const renderer = await this.#renderer();
+      const renderer = await this.renderer();
       const { value, hadEmpty } = naming(`"${name}"`, () => {
         const command = typeof written === "string" && type.commands?.includes(name);
         return command ? renderer.command(written) : renderer.value(written);
@@ -48,18 +58,19 @@ export class CrateScope {
 
   /** The rendered text of a template that the policy carries. */
   async template(name: string): Promise<string> {
-    const text = this.#templates[name];
+    const text = this.policy.templates[name];
     if (text === undefined) throw new Error(`the policy carries no template "${name}"`);
     if (!hasMarkup(text)) return text;
     if (!this.#rendered.has(name)) {
-      const renderer = await this.#renderer();
+      const renderer = await this.renderer();
       this.#rendered.set(name, naming(`templates/${name}`, () => renderer.template(text)));
     }
     return this.#rendered.get(name)!;
   }
 }
 
-function naming<T>(subject: string, render: () => T): T {
+/** Runs `render`, and puts `subject` before any error. */
+export function naming<T>(subject: string, render: () => T): T {
   try {
     return render();
   } catch (cause) {

@@ -1,3 +1,5 @@
+import { bareId } from "../../policy/policy.ts";
+
 /** The resources that are owed a notification, by id. */
 export class Notifications {
   readonly #owed: Set<string>;
@@ -25,8 +27,8 @@ export class Notifications {
     for (const id of ids) this.#owed.delete(id);
   }
 
-  /** Forgets resources that have left the policy. */
+  /** Forgets resources that have left the policy. An instance stays while its list cannot be made. */
   keepOnly(ids: ReadonlySet<string>): void {
-    this.settle([...this.#owed].filter((id) => !ids.has(id)));
+    this.settle([...this.#owed].filter((id) => !ids.has(id) && !ids.has(bareId(id))));
   }
 }

@@ -2,17 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import { describeError } from "../../lib/errors.ts";
 import { slicer } from "../../lib/timers.ts";
 import { valueAt } from "../../lib/values.ts";
-import { orderSteps, type Step } from "../../policy/order.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { CrateScope, type HostFacts } from "../../policy/render.ts";
+import type { CrateScope, HostFacts } from "../../policy/render.ts";
 import { PROVIDERS } from "../resources/mod.ts";
 import type { Provider } from "../resources/provider.ts";
+import { type ExpandedStep, expandPolicy } from "./expand.ts";
 
 /** A resource, rendered for this host. One that could not be has a `fault`, and fails in its turn. */
 export type PlannedStep =
-  & Step
-  & { scope: CrateScope }
-  & ({ provider: Provider; attributes: unknown; fault?: undefined } | { fault: string });
+  & ExpandedStep
+  & (
+    | { provider: Provider; attributes: unknown; fault?: undefined; idle?: undefined }
+    | { fault: string; idle?: undefined }
+    | { fault?: undefined; idle: string }
+  );
 
 /** A policy made ready to run. It holds for as long as the policy and the host's facts do. */
 export interface Plan {
@@ -23,16 +26,15 @@ export interface Plan {
 }
 
 export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan> {
-  const { steps, cycle } = orderSteps(policy.configcrates);
-  if (cycle) throw new Error(`resources wait for each other: ${cycle.join(" → ")}`);
-  const scopes = new Map(
-    policy.configcrates.map((crate) => [crate, new CrateScope(policy, crate, facts)]),
-  );
   const plan: Plan = { policy, steps: [], watched: new Map() };
   const claims = new Claims();
   const pause = slicer();
-  for (const step of steps) {
-    const scope = scopes.get(step.configcrate)!;
+  for (const { fault, idle, ...step } of await expandPolicy(policy, facts)) {
+    const { scope } = step;
+    if (fault !== undefined || idle !== undefined) {
+      plan.steps.push(fault === undefined ? { ...step, idle: idle! } : { ...step, fault });
+      continue;
+    }
     try {
       const provider = PROVIDERS.get(step.resource.type);
       if (!provider) throw new Error(`this envoy has no resource type "${step.resource.type}"`);
@@ -41,9 +43,9 @@ export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan
       for (const path of provider.watches?.(attributes) ?? []) {
         plan.watched.set(path, [...plan.watched.get(path) ?? [], step.id]);
       }
-      plan.steps.push({ ...step, scope, provider, attributes });
+      plan.steps.push({ ...step, provider, attributes });
     } catch (error) {
-      plan.steps.push({ ...step, scope, fault: describeError(error) });
+      plan.steps.push({ ...step, fault: describeError(error) });
     }
     await pause();
   }

@@ -101,6 +101,10 @@ class Run {
   async #converge(step: PlannedStep): Promise<Outcome | undefined> {
     if (step.fault !== undefined) return { action: "failed", error: step.fault };
     const { notifications, dryRun, mayChange } = this.options;
+    if (step.idle !== undefined) {
+      notifications.settle([step.id]);
+      return { action: "noop", summary: step.idle };
+    }
     const owed = notifications.has(step.id);
     const heldBy = owed ? this.#failureAmong(step.notifiers) : undefined;
     try {

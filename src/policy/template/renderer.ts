@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { type Liquid, Output, type Template, toValue } from "liquidjs";
 import { shellWord } from "../../lib/shell_word.ts";
-import { isMap, isMarked, MARK, type Value, type ValueMap } from "../../lib/values.ts";
+import { isMap, isMarked, type Value, valueAt, type ValueMap } from "../../lib/values.ts";
 import {
   createEngine,
   explainLiquidError,
@@ -10,7 +10,7 @@ import {
   TOO_LARGE,
 } from "./engine.ts";
 import { hasMarkup } from "./markup.ts";
-import { fromLiquid, SpelledDrop } from "./spelled_drop.ts";
+import { fromLiquid, SpelledDrop, toLiquid } from "./spelled_drop.ts";
 
 export interface Rendered<T> {
   value: T;
@@ -22,7 +22,7 @@ const ONE_EXPRESSION = /^\{\{((?:(?!\}\}).)*)\}\}$/s;
 
 /**
  * Renders text for one configcrate on one host. A var is rendered when it is first used, and what
- * comes out is never rendered again. `facts`, such as traits, are never rendered at all.
+ * comes out is never rendered again. `facts`, such as traits, and `item` are not rendered here.
  */
 export class Renderer {
   readonly #text: Liquid;
@@ -31,14 +31,36 @@ export class Renderer {
   readonly #varsInProgress: string[] = [];
   #hadEmpty = false;
 
-  constructor(vars: ValueMap, facts: Record<string, unknown>) {
+  constructor(vars: ValueMap, facts: Record<string, unknown>, item?: Rendered<Value>) {
     const print = (value: unknown): string => this.#print(value);
     this.#text = createEngine({ usual: print, unquoted: print });
     this.#commands = createEngine({
       usual: (value) => (Array.isArray(value) ? value : [value]).map(print).map(quote).join(" "),
       unquoted: print,
     });
-    this.#scope = { ...facts, vars: this.#expose(vars, "vars") };
+    const scope = { ...facts, vars: this.#expose(vars, "vars") };
+    if (item) {
+      const value = toLiquid(item.value);
+      Object.defineProperty(scope, "item", {
+        enumerable: true,
+        get: (): unknown => {
+          // An item is rendered already, and what came out empty then must still count.
+          this.#hadEmpty ||= item.hadEmpty;
+          return value;
+        },
+      });
+    }
+    this.#scope = scope;
+  }
+
+  /** What a name such as `["vars", "port"]` stands for, rendered, if it is defined. */
+  lookup(path: readonly string[]): Value | undefined {
+    let found: unknown = this.#scope;
+    for (const key of path) {
+      const hasKey = Array.isArray(found) ? /^\d+$/.test(key) : !(found instanceof SpelledDrop);
+      found = hasKey ? valueAt(found, [key]) : undefined;
+    }
+    return found === undefined ? undefined : fromLiquid(found);
   }
 
   /** Renders a whole template file. */
@@ -48,15 +70,16 @@ export class Renderer {
 
   /** Renders a shell command, with each substituted value as one word. */
   command(text: string): Rendered<string> {
-    return this.#tracked(() => this.#render(this.#commands, text));
+    return this.tracked(() => this.#render(this.#commands, text));
   }
 
   /** Renders every string in a value. One that is exactly one `{{ }}` keeps that value's type. */
   value(value: Value): Rendered<Value> {
-    return this.#tracked(() => fromLiquid(this.#expose(value, undefined)) ?? "");
+    return this.tracked(() => fromLiquid(this.#expose(value, undefined)) ?? "");
   }
 
-  #tracked<T>(render: () => T): Rendered<T> {
+  /** Does some rendering, and tells whether a substitution in it came out empty. */
+  tracked<T>(render: () => T): Rendered<T> {
     const outer = this.#hadEmpty;
     this.#hadEmpty = false;
     try {
@@ -70,9 +93,7 @@ export class Renderer {
   /** A value as Liquid sees it. `name` is set for a var, to tell when it refers to itself. */
   #expose(value: Value, name: string | undefined): unknown {
     if (typeof value === "string") return hasMarkup(value) ? this.#evaluate(value, name) : value;
-    if (isMarked(value)) {
-      return value[MARK] === "spelled" ? new SpelledDrop(value.text, value.value) : value.text;
-    }
+    if (isMarked(value)) return toLiquid(value);
     if (typeof value !== "object" || value === null) return value;
     const lazy = Array.isArray(value) ? [] : {};
     for (const [key, item] of Object.entries(value)) {
@@ -80,7 +101,7 @@ export class Renderer {
       Object.defineProperty(lazy, key, {
         enumerable: true,
         get: (): unknown => {
-          done ??= this.#tracked(() => this.#expose(item, name && `${name}.${key}`));
+          done ??= this.tracked(() => this.#expose(item, name && `${name}.${key}`));
           this.#hadEmpty ||= done.hadEmpty;
           return done.value;
         },
@@ -128,7 +149,8 @@ export class Renderer {
   }
 
   #context(engine: Liquid): SpellingContext {
-    return new SpellingContext({ ...this.#scope }, engine.options, { sync: true }, {
+    const scope = Object.defineProperties({}, Object.getOwnPropertyDescriptors(this.#scope));
+    return new SpellingContext(scope, engine.options, { sync: true }, {
       liquid: engine,
     });
   }

@@ -1,5 +1,5 @@
 import { Drop } from "liquidjs";
-import { isMap, spelled, type Value } from "../../lib/values.ts";
+import { isMap, isMarked, MARK, spelled, type Value } from "../../lib/values.ts";
 
 /** A scalar such as `1.10` or `no` inside Liquid: it prints as typed, and tests as its value. */
 export class SpelledDrop extends Drop {
@@ -44,6 +44,16 @@ const rawJson: (text: string) => unknown = Reflect.get(JSON, "rawJSON");
 export function asTyped(data: unknown): unknown {
   if (data instanceof SpelledDrop) return data.text;
   return Array.isArray(data) ? data.map(asTyped) : data;
+}
+
+/** A value as Liquid sees it, with none of its text taken for a template. */
+export function toLiquid(value: Value): unknown {
+  if (isMarked(value)) {
+    return value[MARK] === "spelled" ? new SpelledDrop(value.text, value.value) : value.text;
+  }
+  if (Array.isArray(value)) return value.map(toLiquid);
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toLiquid(item)]));
 }
 
 /** Turns what an expression gave back into a value. */

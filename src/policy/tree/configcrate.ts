@@ -5,6 +5,7 @@ import { featuresOf } from "../features.ts";
 import type { Configcrate, Content, Resource } from "../policy.ts";
 import { RESOURCE_TYPES } from "../resources/mod.ts";
 import type { Assets } from "./assets.ts";
+import { checkExpressions } from "./expression_checks.ts";
 import type { Located } from "./findings.ts";
 import { checkStrings, type VarUse } from "./markup_checks.ts";
 import { readResource } from "./resource.ts";
@@ -16,6 +17,8 @@ export interface ConfigcrateFile {
   templates: Map<string, string>;
   sources: Map<string, Content>;
   varUses: VarUse[];
+  /** Where its defaults are. */
+  writtenVars: Located | undefined;
   /** By resource name. */
   written: Map<string, Located>;
   /** False when the file could not be parsed, so that nothing is known of what it holds. */
@@ -40,6 +43,7 @@ export async function readConfigcrate(
     templates: new Map(),
     sources: new Map(),
     varUses: [],
+    writtenVars: root?.at("vars"),
     written: new Map(),
     readable: keys !== undefined,
   };
@@ -50,6 +54,7 @@ export async function readConfigcrate(
     const item = root.at("resources", index);
     const resource = readResource(item, name);
     if (!resource) continue;
+    await checkExpressions(resource, item);
     await gatherNeeds(file, { resource, item, assets });
     const earlier = file.written.get(resource.name);
     if (earlier) {
@@ -71,18 +76,24 @@ async function gatherNeeds(
   { resource, item, assets }: { resource: Resource; item: Located; assets: Assets },
 ): Promise<void> {
   const type = RESOURCE_TYPES.get(resource.type);
+  const uses: VarUse[] = [];
   for (const key of Object.keys(resource.attributes)) {
     const folder = type?.assets?.[key];
     if (folder === "templates") {
       const template = await assets.template(item.at(key));
       if (template) file.templates.set(template.name, template.text);
-      file.varUses.push(...template?.varUses ?? []);
+      uses.push(...template?.varUses ?? []);
     } else if (folder === "files") {
       const source = await assets.source(item.at(key));
       if (source) file.sources.set(source.name, source.content);
     } else {
       const command = type?.commands?.includes(key);
-      file.varUses.push(...await checkStrings(item.at(key), { command }));
+      uses.push(...await checkStrings(item.at(key), { command }));
     }
   }
+  if (resource.for_each === undefined && uses.some(({ root }) => root === "item")) {
+    item.problem(`"${resource.name}" uses item, which needs a "for_each"`);
+  }
+  // A condition may be what keeps the resource from the hosts that lack a var.
+  if (resource.when === undefined) file.varUses.push(...uses.filter(({ root }) => root === "vars"));
 }

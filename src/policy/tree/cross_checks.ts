@@ -4,8 +4,9 @@ import { formatPlace } from "../../lib/problems.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { isMap, mergeValues, scalarText, valueAt, type ValueMap } from "../../lib/values.ts";
 import { orderSteps } from "../order.ts";
-import { type Resource, resourceId } from "../policy.ts";
+import { bareId, type Resource, resourceId } from "../policy.ts";
 import { RESOURCE_TYPES } from "../resources/mod.ts";
+import { hasMarkup } from "../template/markup.ts";
 import type { ConfigcrateFile } from "./configcrate.ts";
 import type { Findings, Located } from "./findings.ts";
 import { idOf } from "./resource.ts";
@@ -32,7 +33,8 @@ function checkReference(
   { id, notifies }: { id: string; notifies: boolean },
   all: Configcrates,
 ): void {
-  const [crate, name] = splitId(id);
+  if (hasMarkup(id)) return reference.problem("a reference must be written out, with no Liquid");
+  const [crate, name] = splitId(bareId(id));
   const file = all.get(crate);
   if (!file) {
     return reference.problem(`unknown configcrate "${crate}"${didYouMean(crate, all.keys())}`);
@@ -45,6 +47,8 @@ function checkReference(
         didYouMean(name, file.written.keys())
       }`,
     );
+  } else if (target && target.for_each === undefined && bareId(id) !== id) {
+    reference.problem(`"${name}" has no "for_each", and so no instances. Name it without [ ]`);
   } else if (notifies && type && !type.reactsToNotify) {
     reference.warn(`a ${type.name} does nothing when notified, so this only runs "${name}" later`);
   }
@@ -83,7 +87,8 @@ export function checkTogether(files: readonly ConfigcrateFile[]): void {
 }
 
 /** The path that a resource owns, unless only its host can tell. The envoy checks those. */
-function literalClaim({ type, attributes }: Resource): string | undefined {
+function literalClaim({ type, attributes, when, for_each }: Resource): string | undefined {
+  if (when !== undefined || for_each !== undefined) return undefined;
   const key = RESOURCE_TYPES.get(type)?.claims;
   const path = key && scalarText(attributes[key]);
   return path && !path.includes("{") ? path.replace(/\/+/g, "/").replace(/\/$/, "") : undefined;

@@ -43,6 +43,10 @@ export class Located {
     readonly value: unknown,
   ) {}
 
+  get file(): string {
+    return this.place.file;
+  }
+
   get place(): Place {
     return this.yaml.placeOf(this.path);
   }

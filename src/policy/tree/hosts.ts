@@ -1,73 +1,108 @@
 import { z } from "zod/v4";
-import { hostnameGlob } from "../../contract/fields.ts";
-import { globMatcher, hasWildcard } from "../../lib/glob.ts";
+import { hostname, hostnameGlob } from "../../contract/fields.ts";
+import { hasWildcard } from "../../lib/glob.ts";
 import { formatPlace } from "../../lib/problems.ts";
 import { anyMap, anyValue, asText, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
-import { didYouMean } from "../../lib/suggest.ts";
-import { scalarText, type ValueMap } from "../../lib/values.ts";
+import { PatternIndex } from "../pattern_index.ts";
 import type { Located } from "./findings.ts";
-import { checkStrings } from "./markup_checks.ts";
+import { checkNames, type Level, LEVEL_KEYS, type Names, readLevel } from "./level.ts";
 
 /** What the hosts whose names match should have. */
-export interface MatchBlock {
+export interface MatchBlock extends Level {
   match: string[];
-  configcrates: string[];
-  vars: ValueMap;
-  written: Located;
+  environment: string | undefined;
+  roles: string[];
+  /** By hostname: the block as it is for that host, with its `override`. */
+  overrides: ReadonlyMap<string, MatchBlock>;
+  override?: Level & { hostname: string };
 }
 
-const hostsFile = section({ envoys: z.array(anyValue).default([]) });
+/** What a file under `hosts/` can refer to. */
+export type Known = Record<"configcrates" | "roles" | "environments", Names>;
 
+const hostsFile = section({ envoys: z.array(anyValue).default([]) });
+const commonKeys = section(LEVEL_KEYS);
+const OWN_KEYS = { ...LEVEL_KEYS, exclude: listOf(nonEmptyText).default([]) };
+const overrideKeys = section(OWN_KEYS);
 const blockKeys = section({
   match: listOf(asText(hostnameGlob)).refine((list) => list.length > 0, "must not be empty"),
-  configcrates: listOf(nonEmptyText).default([]),
-  vars: anyMap.default({}),
+  environment: nonEmptyText.optional(),
+  roles: listOf(nonEmptyText).default([]),
+  ...OWN_KEYS,
+  overrides: anyMap.default({}),
 });
 
-/** Reads the match blocks of a file under `hosts/`. `known` are the names of the configcrates. */
-export async function readMatchBlocks(
-  root: Located,
-  known: ReadonlySet<string>,
-): Promise<MatchBlock[]> {
+/** Reads a `common.yaml`. */
+export function readCommon(root: Located, known: Known): Promise<Level> {
+  const keys = root.check(commonKeys, "a common.yaml");
+  return readLevel(root, { ...keys, source: root.file }, known.configcrates);
+}
+
+/** Reads the match blocks of a file under `hosts/`. */
+export async function readMatchBlocks(root: Located, known: Known): Promise<MatchBlock[]> {
   const blocks: MatchBlock[] = [];
   for (const index of root.check(hostsFile, "a hosts file")?.envoys.keys() ?? []) {
     const written = root.at("envoys", index);
     const keys = written.check(blockKeys, "a match block");
-    if (keys) blocks.push({ ...keys, written });
-    await checkStrings(written.at("vars"));
-    for (const reference of written.at("configcrates").items()) {
-      const name = scalarText(reference.value);
-      if (name && !known.has(name)) {
-        reference.problem(`unknown configcrate "${name}"${didYouMean(name, known)}`);
-      }
-    }
+    const level = await readLevel(written, { ...keys, source: root.file }, known.configcrates);
+    checkNames(written.at("roles"), "role", known.roles);
+    checkNames(written.at("environment"), "environment", known.environments);
+    if (!keys) continue;
+    const { match, environment, roles } = keys;
+    const block: MatchBlock = { ...level, match, environment, roles, overrides: new Map() };
+    block.overrides = await readOverrides(block, Object.keys(keys.overrides), known);
+    blocks.push(block);
   }
   return blocks;
 }
 
+async function readOverrides(
+  block: MatchBlock,
+  names: string[],
+  known: Known,
+): Promise<Map<string, MatchBlock>> {
+  const overrides = new Map<string, MatchBlock>();
+  for (const name of names) {
+    const written = block.written.at("overrides", name);
+    const keys = { ...written.check(overrideKeys, "an override"), source: block.source };
+    const level = await readLevel(written, keys, known.configcrates);
+    const host = hostname.safeParse(name).data;
+    if (host && !overrides.has(host)) {
+      overrides.set(host, { ...block, override: { ...level, hostname: host } });
+    } else {
+      const message = host
+        ? `duplicate override for ${host}`
+        : `"${name}" is not a hostname. For several hosts, write a match block above this one`;
+      written.report([{ path: [], part: "key", message }]);
+    }
+  }
+  return overrides;
+}
+
 /** Warns of each block whose every host is taken by the blocks before it. */
 export function warnOfShadowedBlocks(blocks: readonly MatchBlock[]): void {
-  const seen = new Map<string, MatchBlock>();
-  const globs: { pattern: string; matches: (name: string) => boolean; block: MatchBlock }[] = [];
+  const earlier = new PatternIndex<MatchBlock>();
   const takerOf = (pattern: string): MatchBlock | undefined =>
-    seen.get(pattern) ??
-      globs.find((glob) =>
-        // A glob with only stars covers any pattern whose text it matches, stars and all.
-        (!hasWildcard(pattern) || glob.pattern === "*" || !/[?[{]/.test(glob.pattern + pattern)) &&
-        glob.matches(pattern)
-      )?.block;
+    earlier.exactly(pattern) ?? earlier.first(
+      pattern,
+      // A glob with only stars covers any pattern whose text it matches, stars and all.
+      (glob) => !hasWildcard(pattern) || glob === "*" || !/[?[{]/.test(glob + pattern),
+    );
 
   for (const block of blocks) {
-    const patterns = block.match.map((pattern) => pattern.toLowerCase());
-    const takers = patterns.map(takerOf);
+    const takers = block.match.map(takerOf);
     if (takers[0] && takers.every(Boolean)) {
-      const earlier = formatPlace(takers[0].written.place);
-      block.written.warn(`this block can never match: the one at ${earlier} takes its hosts first`);
+      const place = formatPlace(takers[0].written.place);
+      block.written.warn(`this block can never match: the one at ${place} takes its hosts first`);
     }
-    for (const pattern of patterns) {
-      if (seen.has(pattern)) continue;
-      seen.set(pattern, block);
-      if (hasWildcard(pattern)) globs.push({ pattern, matches: globMatcher(pattern), block });
+    for (const pattern of block.match) earlier.add(pattern, block);
+    for (const [host, { override }] of block.overrides) {
+      const taker = earlier.first(host);
+      if (taker === block) continue;
+      const why = taker
+        ? `the block at ${formatPlace(taker.written.place)} takes ${host} first`
+        : `${host} does not match ${block.match.join(", ")}`;
+      override!.written.warn(`this override can never apply: ${why}`);
     }
   }
 }

@@ -4,13 +4,14 @@ import { stringsIn } from "../../lib/values.ts";
 import { hasMarkup } from "../template/markup.ts";
 import type { Findings, Located } from "./findings.ts";
 
-/** A var that a template cannot do without. */
+/** A var, or a part of the item, that a template cannot do without. */
 export interface VarUse {
+  root: "vars" | "item";
   path: string[];
   place: Place;
 }
 
-const ROOT_NAMES = ["vars", "traits", "hostname"];
+const ROOT_NAMES = ["vars", "traits", "hostname", "item"];
 
 /** Checks the Liquid in every string of a value, and gives the vars that it needs. */
 export async function checkStrings(value: Located, { command = false } = {}): Promise<VarUse[]> {
@@ -54,7 +55,7 @@ async function checkText(
   if (fault) findings.problem(placeOf(fault.line, fault.column), fault.message);
   const uses: VarUse[] = [];
   for (const [root, ...path] of needs) {
-    if (root === "vars") uses.push({ path, place: placeOf() });
+    if (root === "vars" || root === "item") uses.push({ root, path, place: placeOf() });
     else if (!ROOT_NAMES.includes(root!)) {
       findings.warn(placeOf(), `${root} is not defined${didYouMean(root!, ROOT_NAMES)}`);
     }

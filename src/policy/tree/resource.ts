@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { asText, flag, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
+import { anyValue, asText, flag, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
 import { checkSchema, type Issue } from "../../lib/schema_issues.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { isMap, scalarText, valueAt, type ValueMap } from "../../lib/values.ts";
@@ -18,6 +18,9 @@ export const COMMON_KEYS = {
     .describe("Resources that must succeed first: `name`, or `crate/name` elsewhere."),
   notify: listOf(nonEmptyText).default([])
     .describe("Resources to notify when this one changes. They run after it."),
+  when: nonEmptyText.optional().describe("A condition. Where it is false, nothing is done."),
+  for_each: anyValue.optional()
+    .describe("A list, a map, or the name of one. Each `item` makes an instance, `name[KEY]`."),
   continue_on_error: flag.default(false).describe("A failure here skips nothing else."),
   sensitive: flag.default(false).describe("Report no diff and no output."),
 };
@@ -54,7 +57,7 @@ export function readResource(item: Located, configcrate: string): Resource | und
 
 /** The id that a reference in `configcrate` stands for. */
 export function idOf(reference: string, configcrate: string): string {
-  return reference.includes("/") ? reference : resourceId(configcrate, reference);
+  return reference.split("[")[0]!.includes("/") ? reference : resourceId(configcrate, reference);
 }
 
 /** Also drops the attributes that have no value, or that the type does not know. */

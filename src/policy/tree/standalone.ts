@@ -9,7 +9,7 @@ import { checkReferences, checkTogether } from "./cross_checks.ts";
 import type { TreeFile } from "./files.ts";
 import { Findings } from "./findings.ts";
 import { diskFile, readTreeFolder } from "./folder.ts";
-import { configcrateName } from "./load.ts";
+import { stemOf } from "./layout.ts";
 
 export interface Standalone {
   policy: Policy;
@@ -33,7 +33,7 @@ export async function loadStandalone(paths: readonly string[]): Promise<Standalo
   const assets = new Assets(files);
   const configcrates = new Map<string, ConfigcrateFile>();
   for (const { path, root } of opened) {
-    const name = configcrateName(basename(path));
+    const name = stemOf(basename(path));
     if (configcrates.has(name)) {
       findings.problem({ file: path }, `duplicate configcrate name "${name}"`);
     }

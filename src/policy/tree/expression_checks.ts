@@ -1,0 +1,39 @@
+import { describeError } from "../../lib/errors.ts";
+import { isMap } from "../../lib/values.ts";
+import { holds } from "../condition/evaluate.ts";
+import { isExpression, parseResourceExpression } from "../instances.ts";
+import type { Resource } from "../policy.ts";
+import type { Located } from "./findings.ts";
+import { checkStrings } from "./markup_checks.ts";
+
+/** Checks a resource's `when` and `for_each`, as far as that can be done without a host. */
+export async function checkExpressions({ when, for_each }: Resource, item: Located): Promise<void> {
+  const check = (key: string, work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      item.at(key).problem(`"${key}": ${describeError(error)}`);
+    }
+  };
+  if (when !== undefined) {
+    check("when", () => {
+      const { expression, roots } = parseResourceExpression(when);
+      if (roots.has("item") && for_each === undefined) throw new Error('item needs a "for_each"');
+      if (roots.size === 0) holds(expression, () => undefined);
+      else if (expression.kind === "list" || expression.kind === "version") {
+        throw new Error(`a ${expression.kind} is not true or false. Compare it with something`);
+      }
+    });
+  }
+  if (for_each === undefined) return;
+  await checkStrings(item.at("for_each"));
+  check("for_each", () => {
+    let gives = typeof for_each === "string" || Array.isArray(for_each) || isMap(for_each);
+    if (isExpression(for_each)) {
+      const { expression, roots } = parseResourceExpression(for_each);
+      if (roots.has("item")) throw new Error("it cannot use item, since it makes the items");
+      gives = expression.kind === "name" || expression.kind === "list";
+    }
+    if (!gives) throw new Error("it must be a list, a map, or a name such as vars.sites");
+  });
+}
