@@ -4,6 +4,7 @@ import type { ConfigStatus, PublishOutcome } from "../contract/config.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { paint, print, printFacts, printJson, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
+import { addTraceCommands } from "./config_trace.ts";
 import { server, show, verb } from "./define.ts";
 import { confirm, interactive } from "./prompts.ts";
 
@@ -61,6 +62,8 @@ export function addConfigCommands(program: Command): void {
       (outcome) => printOutcome("Loaded", outcome),
     )
   );
+
+  addTraceCommands(noun);
 }
 
 function printOutcome(done: string, outcome: PublishOutcome): void {

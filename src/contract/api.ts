@@ -2,6 +2,7 @@ import { accountsApi } from "./accounts.ts";
 import { auditApi } from "./audit.ts";
 import { bootstrapApi } from "./bootstrap.ts";
 import { configApi } from "./config.ts";
+import { configTraceApi } from "./config_trace.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { runsApi } from "./runs.ts";
@@ -19,4 +20,5 @@ export const api = {
   ...runsApi,
   ...traitsApi,
   ...configApi,
+  ...configTraceApi,
 };

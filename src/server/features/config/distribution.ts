@@ -19,6 +19,10 @@ export class Distribution {
     );
   }
 
+  get served(): ServedTree | undefined {
+    return this.#current?.served;
+  }
+
   policyFor({ hostname }: Envoy): ServedPolicy | undefined {
     return this.#current?.served.policyFor(hostname);
   }

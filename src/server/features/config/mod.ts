@@ -10,6 +10,7 @@ import type { Link } from "../link/mod.ts";
 import { Configuration } from "./configuration.ts";
 import { Distribution } from "./distribution.ts";
 import { LiveFolder } from "./live_folder.ts";
+import { traceRoutes } from "./trace_routes.ts";
 
 export { configMigrations } from "./migrations.ts";
 
@@ -44,6 +45,7 @@ export async function createConfig(deps: Deps): Promise<Feature> {
         ({ upload, query, caller }) =>
           configuration.publish(upload, { actor: caller, allowUnmatched: query.allow_unmatched }),
       ),
+      ...traceRoutes({ envoys: deps.envoys, distribution }),
     ],
   };
 }

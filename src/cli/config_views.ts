@@ -1,0 +1,88 @@
+/** How traces and the tree read on a terminal. */
+import { basename } from "node:path/posix";
+import type { InverseTrace, MatchedTrace, TreeNode, TreeRef } from "../contract/config_trace.ts";
+import { paint, print, printFacts, printTable, type Span } from "../lib/terminal.ts";
+import { clip } from "../lib/text.ts";
+
+interface Branch {
+  label: Span[];
+  children?: Branch[];
+}
+
+function printBranch({ label, children = [] }: Branch, lead = "", indent = ""): void {
+  print(paint("dim", lead), ...label);
+  for (const [index, child] of children.entries()) {
+    const [fork, stem] = index === children.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
+    printBranch(child, indent + fork, indent + stem);
+  }
+}
+
+/** A host's block, its configcrates under the levels that gave them, and its vars. */
+export function printHostTrace(trace: MatchedTrace): void {
+  const { hostname, configcrates, configcrate_sources, role_expansion, var_sources } = trace;
+  printFacts({
+    Match: `${trace.match_pattern} at ${trace.match_at}`,
+    Environment: trace.environment,
+    Roles: trace.roles.join(", "),
+    Excluded: trace.excluded.join(", "),
+    Resources: String(trace.resource_count),
+  });
+  print();
+  const bySource = Map.groupBy(configcrates, (name) => configcrate_sources[name]!);
+  printBranch({
+    label: [paint("bold", hostname)],
+    children: [...bySource].map(([source, names]) => {
+      const includers = role_expansion
+        .filter(({ includes }) => includes.some((role) => `role:${role}` === source))
+        .map(({ role }) => role);
+      return {
+        label: [paint("cyan", source), note("included by", includers)],
+        children: names.map((name) => ({ label: [name] })),
+      };
+    }),
+  });
+  if (var_sources.length === 0) return;
+  print();
+  printTable(
+    ["VAR", "VALUE", "FROM", "AT"],
+    var_sources.map(({ key, value, source, at, configcrate }) => [
+      key,
+      clip(JSON.stringify(value), 60),
+      configcrate ? `default of ${configcrate}` : source,
+      paint("dim", at),
+    ]),
+  );
+}
+
+/** Who is given a configcrate, and through what. */
+export function printHolders({ subject, value, envoys, tree_refs = [] }: InverseTrace): void {
+  const cells = ({ match, environment, carrier }: TreeRef): Span[] => [match, environment, carrier];
+  if (envoys.length + tree_refs.length === 0) {
+    return print(`No envoy is given the ${subject} ${value}.`);
+  }
+  printTable(["ENVOY", "MATCH", "ENVIRONMENT", "THROUGH"], [
+    ...envoys.map((envoy) => [envoy.hostname, ...cells(envoy)]),
+    ...tree_refs.map((ref) => [paint("dim", "(none)"), ...cells(ref)]),
+  ]);
+}
+
+/** Folders with what they add, and blocks with all that their hosts get. */
+export function printOutline(root: TreeNode): void {
+  const branchOf = (node: TreeNode): Branch => ({
+    label: node.match
+      ? [
+        paint("bold", node.match),
+        ` → ${node.total.join(", ") || "nothing"}`,
+        note("environment", [node.environment].filter(Boolean)),
+        note("roles", node.roles),
+        note("without", node.excluded),
+      ]
+      : [paint("cyan", `${basename(node.dir)}/`), note("adds", node.configcrates)],
+    children: node.children.map(branchOf),
+  });
+  printBranch(branchOf(root));
+}
+
+function note(label: string, names: string[]): Span {
+  return names.length > 0 ? paint("dim", `  (${label} ${names.join(", ")})`) : "";
+}
