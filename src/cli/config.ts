@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { printWarnings } from "../client/print_run.ts";
-import type { ConfigStatus, PublishOutcome } from "../contract/config.ts";
+import { type ConfigStatus, frozenError } from "../contract/config.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { paint, print, printFacts, printJson, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
+import { addHistoryCommands } from "./config_history.ts";
 import { addTraceCommands } from "./config_trace.ts";
+import { printOutcome } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
 import { confirm, interactive } from "./prompts.ts";
 
@@ -33,18 +35,26 @@ export function addConfigCommands(program: Command): void {
     example: "--yes",
   })
     .option("--allow-unmatched", "go on although a matched host would lose its match")
+    .option("--force", "go on although it would undo another's publish or a rollback")
+    .option("--expect-version <version>", "refuse unless this version is being served")
+    .option("--origin <name>", "where it comes from (default: MUSTER_ORIGIN, or HOST:/path)")
     .option("-y, --yes", "do not ask, as is also the case without a terminal")
     .action(async (dir: string | undefined, options) => {
-      const { archive, summary } = await stacks(dir);
+      const { archive, summary, origin, pulled } = await stacks(dir);
       const api = await server();
       // Asked first, so that a refusal comes before a long upload and not in the middle of it.
-      const { envoys } = await api.configStatus();
+      const { envoys, freeze_until } = await api.configStatus();
+      if (freeze_until) throw frozenError(freeze_until);
       if (interactive()) {
         await confirm(`Publish ${summary} to ${count(envoys.total, "envoy")}?`, options);
       }
       const outcome = await api.publishTree({
         upload: archive(),
         allow_unmatched: options.allowUnmatched,
+        force: options.force,
+        expect_version: options.expectVersion,
+        origin: options.origin || Deno.env.get("MUSTER_ORIGIN") || origin,
+        pulled,
       });
       show(options, outcome, () => printOutcome("Published", outcome));
     });
@@ -64,23 +74,16 @@ export function addConfigCommands(program: Command): void {
   );
 
   addTraceCommands(noun);
-}
-
-function printOutcome(done: string, outcome: PublishOutcome): void {
-  const { version, changed_files, removed_files, affected_envoys, warnings } = outcome;
-  printWarnings(warnings);
-  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
-  for (const path of removed_files) print(paint("red", "  removed  "), path);
-  const get = affected_envoys === 1 ? "gets" : "get";
-  print(`${done} version ${version}. ${count(affected_envoys, "envoy")} ${get} a new policy.`);
+  addHistoryCommands(noun);
 }
 
 function printStatus(
-  { healthy, version, files, envoys, last_reload_at, last_error }: ConfigStatus,
+  { healthy, version, files, envoys, last_reload_at, last_error, freeze_until }: ConfigStatus,
 ): void {
   printFacts({
     Health: healthy ? paint("green", "healthy") : paint("red", "the last load failed"),
     Serving: `version ${version}, ${count(files, "file")}`,
+    Frozen: freeze_until && paint("yellow", `until ${freeze_until}`),
     "Last load": relativeTime(last_reload_at),
     Envoys: `${envoys.current} of ${envoys.total} have run it; ${
       envoys.total - envoys.matched

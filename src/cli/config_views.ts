@@ -1,8 +1,37 @@
-/** How traces and the tree read on a terminal. */
+/** How publishes, traces and the tree read on a terminal. */
 import { basename } from "node:path/posix";
+import { printWarnings } from "../client/print_run.ts";
+import type { PublishOutcome } from "../contract/config.ts";
+import type { PublishRecord } from "../contract/config_history.ts";
 import type { InverseTrace, MatchedTrace, TreeNode, TreeRef } from "../contract/config_trace.ts";
-import { paint, print, printFacts, printTable, type Span } from "../lib/terminal.ts";
-import { clip } from "../lib/text.ts";
+import { type Colour, paint, print, printFacts, printTable, type Span } from "../lib/terminal.ts";
+import { clip, count } from "../lib/text.ts";
+
+/** What a publish, rollback or reload did. `done` leads the last line. */
+export function printOutcome(done: string, outcome: PublishOutcome): void {
+  const { version, changed_files, removed_files, affected_envoys, warnings } = outcome;
+  printWarnings(warnings);
+  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
+  for (const path of removed_files) print(paint("red", "  removed  "), path);
+  const get = affected_envoys === 1 ? "gets" : "get";
+  print(`${done} version ${version}. ${count(affected_envoys, "envoy")} ${get} a new policy.`);
+}
+
+/** A publish record, and its diff. */
+export function printPublish(record: PublishRecord): void {
+  const { kind, version, operator, actor } = record;
+  printFacts({
+    What: version === null ? kind : `${kind}, version ${version}`,
+    By: operator === actor ? actor : `${actor}, as ${operator}`,
+    From: record.origin,
+    When: record.created_at,
+  });
+  print();
+  const colours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
+  for (const line of record.diff_summary.trimEnd().split("\n")) {
+    print(paint(colours[line.charAt(0)], line));
+  }
+}
 
 interface Branch {
   label: Span[];

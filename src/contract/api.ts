@@ -2,6 +2,7 @@ import { accountsApi } from "./accounts.ts";
 import { auditApi } from "./audit.ts";
 import { bootstrapApi } from "./bootstrap.ts";
 import { configApi } from "./config.ts";
+import { configHistoryApi } from "./config_history.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
@@ -20,5 +21,6 @@ export const api = {
   ...runsApi,
   ...traitsApi,
   ...configApi,
+  ...configHistoryApi,
   ...configTraceApi,
 };

@@ -1,16 +1,30 @@
 import { z } from "zod/v4";
 import { MIB } from "../lib/bytes.ts";
-import { problem, queryFlag } from "./fields.ts";
+import { MusterError } from "../lib/errors.ts";
+import { problem, queryFlag, time } from "./fields.ts";
 import { route } from "./route.ts";
 
 /** The kind of signed document that carries a host's policy. */
 export const POLICY_DOCUMENT = "policy";
+
+/** The refusal of a publish during a freeze. The CLI gives it too, to spare a long upload. */
+export function frozenError(until: string): MusterError {
+  return new MusterError("conflict", `publishes are frozen until ${until}`, {
+    hint: 'A rollback still works, and "muster config unfreeze" ends the freeze.',
+    fields: { freeze_until: until },
+  });
+}
+
+export const publishOrigin = z.string().min(1).max(4096).optional()
+  .describe("Where it comes from. Default api:USER");
 
 export const configStatus = z.object({
   healthy: z.boolean(),
   version: z.int(),
   last_error: z.string(),
   last_reload_at: z.string().describe("Empty only before the first load"),
+  snapshot: z.string().describe("The name of that version"),
+  freeze_until: time.nullable().describe("Null when publishes are allowed"),
   digest: z.string().describe("Of the tree being served"),
   files: z.int(),
   envoys: z.object({
@@ -52,6 +66,11 @@ export const configApi = {
     access: "config.publish",
     query: z.object({
       allow_unmatched: queryFlag.describe("Go on although a matched host would lose its match"),
+      force: queryFlag.describe("Go on although it would undo another's publish or a rollback"),
+      origin: publishOrigin,
+      pulled: z.string().max(100).optional().describe("The snapshot last pulled into this copy"),
+      expect_version: z.string().min(1).max(100).optional()
+        .describe("Refuse unless this number or snapshot is being served"),
     }),
     upload: { contentType: "application/x-tar" },
     // The largest tree, and room for the archive's headers.

@@ -60,7 +60,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
-  const config = await createConfig({ root, db, envoys, link, keys, clock, log });
+  const config = await createConfig({ root, db, envoys, link, keys, settings, clock, log });
 
   const features: Feature[] = [
     accounts,

@@ -1,9 +1,10 @@
 import type { ConfigStatus, PublishOutcome } from "../../../contract/config.ts";
+import type { HowMade } from "../../../contract/config_history.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
-import { clip, count, listSome } from "../../../lib/text.ts";
+import { clip, listSome } from "../../../lib/text.ts";
 import { slicer } from "../../../lib/timers.ts";
 import { unpackTree } from "../../../policy/tree/archive.ts";
 import type { TreeFiles } from "../../../policy/tree/files.ts";
@@ -14,9 +15,13 @@ import type { Database } from "../../platform/database/database.ts";
 import type { Registry } from "../envoys/mod.ts";
 import { storeBlobs, storedFiles } from "./blob_store.ts";
 import type { Distribution } from "./distribution.ts";
+import type { Freeze } from "./freeze.ts";
 import type { LiveFolder } from "./live_folder.ts";
-import { compareManifests, manifestDigest, manifestOf } from "./manifest.ts";
+import { compareManifests, describeChanges, manifestDigest, manifestOf } from "./manifest.ts";
+import { insertPublish } from "./publish_store.ts";
 import { ServedTree } from "./served_tree.ts";
+import { diffTrees } from "./tree_diff.ts";
+import { type Provenance, refuseUndoing } from "./undo_guard.ts";
 import {
   addVersion,
   isLiveBehind,
@@ -30,15 +35,32 @@ interface Deps {
   envoys: Registry;
   distribution: Distribution;
   live: LiveFolder;
+  freeze: Freeze;
   clock: Clock;
   log: Log;
 }
 
 interface Adoption {
   actor: Actor;
-  /** A publish is then written to `live/`. A reload came from there. */
-  how: "publish" | "reload";
+  /** A reload came from `live/`. The others are then written there. */
+  how: HowMade;
+  origin: string;
   allowUnmatched: boolean;
+  /** For the audit entry. */
+  remarks?: { forced: true } | { rolled_back_to: number };
+}
+
+export interface PublishOptions extends Provenance {
+  actor: Actor;
+  allowUnmatched: boolean;
+  force: boolean;
+}
+
+const RELOAD = { how: "reload", origin: "live/", allowUnmatched: true } as const;
+
+/** Where a caller says that a change comes from, or else just who they are. */
+export function originOf(actor: Actor, given?: string): string {
+  return given ?? `api:${actor.name}`;
 }
 
 /**
@@ -67,7 +89,7 @@ export class Configuration {
       );
       const files = live.read();
       if (manifestDigest(await manifestOf(files)) !== this.#version?.digest) {
-        await this.#adopt(files, { actor: SYSTEM, how: "reload", allowUnmatched: true });
+        await this.#adopt(files, { ...RELOAD, actor: SYSTEM });
       } else if (fault) throw fault;
     } catch (error) {
       this.#failed(error);
@@ -76,12 +98,34 @@ export class Configuration {
 
   async publish(
     archive: AsyncIterable<Uint8Array>,
-    options: Omit<Adoption, "how">,
+    { force, ...options }: PublishOptions,
   ): Promise<PublishOutcome> {
-    await using upload = this.deps.live.scratch();
+    const { db, live, freeze } = this.deps;
+    freeze.refusePublish();
+    await using upload = live.scratch();
     await unpackTree(archive, upload.path);
     const files = readTreeFolder(upload.path);
-    return await this.#queue.run(() => this.#adopt(files, { ...options, how: "publish" }));
+    return await this.#queue.run(async () => {
+      const current = this.#version;
+      if (current && !force) {
+        await refuseUndoing(db, { current, upload: await manifestOf(files) }, options);
+      }
+      const remarks = force ? { forced: force } : undefined;
+      return await this.#adopt(files, { ...options, how: "publish", remarks });
+    });
+  }
+
+  /** Serves an earlier tree as a new version. It is for emergencies, so no guard applies. */
+  rollback({ version, manifest }: Version, actor: Actor, origin: string): Promise<PublishOutcome> {
+    return this.#queue.run(() =>
+      this.#adopt(storedFiles(this.deps.db, manifest), {
+        actor,
+        how: "rollback",
+        origin,
+        allowUnmatched: true,
+        remarks: { rolled_back_to: version },
+      })
+    );
   }
 
   reload(actor: Actor): Promise<PublishOutcome> {
@@ -90,7 +134,7 @@ export class Configuration {
       try {
         // Reading a folder that the last publish could not write would undo that publish.
         if (isLiveBehind(db)) await this.#writeLive(storedFiles(db, this.#version!.manifest));
-        return await this.#adopt(live.read(), { actor, how: "reload", allowUnmatched: true });
+        return await this.#adopt(live.read(), { ...RELOAD, actor });
       } catch (error) {
         this.#failed(error);
         db.write((tx) => tx.audit(actor, "config.reload_failed", clip(this.#lastError, 500)));
@@ -110,6 +154,8 @@ export class Configuration {
       version: this.#version?.version ?? 0,
       last_error: this.#lastError,
       last_reload_at: this.#lastLoadAt,
+      snapshot: this.#version?.snapshot ?? "",
+      freeze_until: this.deps.freeze.until,
       digest: this.#version?.digest ?? "",
       files: this.#version?.manifest.length ?? 0,
       envoys: {
@@ -125,30 +171,43 @@ export class Configuration {
 
   async #adopt(
     files: TreeFiles,
-    { actor, how, allowUnmatched }: Adoption,
+    { actor, how, origin, allowUnmatched, remarks }: Adoption,
   ): Promise<PublishOutcome> {
-    const { db, distribution, clock, log } = this.deps;
+    const { db, distribution, freeze, clock, log } = this.deps;
     const { tree, warnings } = await loadTree(files);
     const served = new ServedTree(tree);
     const affected = await this.#countAffected(served, allowUnmatched);
     const manifest = await manifestOf(files);
-    const changes = compareManifests(this.#version?.manifest ?? [], manifest);
+    const before = this.#version?.manifest ?? [];
+    const changes = compareManifests(before, manifest);
+    const touched = [...changes.changed_files, ...changes.removed_files];
     await storeBlobs(db, files);
+    const diff_summary = await diffTrees(
+      storedFiles(db, before),
+      storedFiles(db, manifest),
+      touched,
+    );
 
     const now = clock();
     const { version, serial } = this.#version = db.write((tx) => {
-      const added = addVersion(tx, manifest, { actor: actor.name, now });
-      setLiveBehind(tx, how === "publish");
-      const summary = `version ${added.version}: ${count(changes.changed_files.length, "file")} ` +
-        `changed, ${changes.removed_files.length} removed`;
-      const payload = { version: added.version, digest: added.digest, ...changes };
-      tx.audit(actor, `config.${how}`, summary, payload);
+      // Again, because a freeze may have begun while this publish waited or was checked.
+      if (how === "publish") freeze.refusePublish();
+      const made = { kind: how, actor: actor.name, origin };
+      const added = addVersion(tx, manifest, { ...made, now });
+      const { version, digest, created_at } = added;
+      setLiveBehind(tx, how !== "reload");
+      if (how !== "reload" || touched.length > 0) {
+        const record = { ...made, ...changes, version, created_at, diff_summary };
+        insertPublish(tx, { ...record, operator: actor.name });
+      }
+      const payload = { version, digest, origin, ...changes, ...remarks };
+      tx.audit(actor, `config.${how}`, `version ${version}: ${describeChanges(changes)}`, payload);
       return added;
     });
     [this.#lastError, this.#lastLoadAt] = ["", timestamp(now)];
     log.info("serving a new configuration", { version, by: actor.name, affected });
     await distribution.serve(served, serial);
-    if (how === "publish") await this.#writeLive(files).catch((error) => this.#failed(error));
+    if (how !== "reload") await this.#writeLive(files).catch((error) => this.#failed(error));
     return { version, ...changes, affected_envoys: affected, warnings };
   }
 

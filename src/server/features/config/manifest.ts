@@ -1,4 +1,5 @@
 import { sha256 } from "../../../lib/digest.ts";
+import { count } from "../../../lib/text.ts";
 import { slicer } from "../../../lib/timers.ts";
 import { digestOf, type TreeFiles } from "../../../policy/tree/files.ts";
 
@@ -19,10 +20,14 @@ export function manifestDigest(manifest: Manifest): string {
   return sha256(JSON.stringify(manifest));
 }
 
-export function compareManifests(
-  before: Manifest,
-  after: Manifest,
-): { changed_files: string[]; removed_files: string[] } {
+export type Changes = { changed_files: string[]; removed_files: string[] };
+
+/** `2 files changed, 1 removed` */
+export function describeChanges({ changed_files, removed_files }: Changes): string {
+  return `${count(changed_files.length, "file")} changed, ${removed_files.length} removed`;
+}
+
+export function compareManifests(before: Manifest, after: Manifest): Changes {
   const old = new Map(before.map(({ path, sha256 }) => [path, sha256]));
   const kept = new Set(after.map(({ path }) => path));
   return {

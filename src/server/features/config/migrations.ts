@@ -13,12 +13,31 @@ export const configMigrations: Migrations = {
      CREATE TABLE config_trees (digest TEXT PRIMARY KEY, manifest TEXT NOT NULL) STRICT;
      CREATE TABLE config_versions (
        version INTEGER PRIMARY KEY,
+       snapshot TEXT NOT NULL UNIQUE,
        digest TEXT NOT NULL REFERENCES config_trees,
        serial INTEGER NOT NULL,
+       kind TEXT NOT NULL,
        actor TEXT NOT NULL,
+       origin TEXT NOT NULL,
        created_at TEXT NOT NULL
      ) STRICT;
-     CREATE TABLE config_state (live_behind INTEGER NOT NULL) STRICT;
-     INSERT INTO config_state VALUES (0);`,
+     CREATE TABLE config_publishes (
+       id INTEGER PRIMARY KEY,
+       kind TEXT NOT NULL,
+       version INTEGER UNIQUE REFERENCES config_versions,
+       operator TEXT NOT NULL,
+       actor TEXT NOT NULL,
+       origin TEXT NOT NULL,
+       created_at TEXT NOT NULL,
+       changed_files TEXT NOT NULL,
+       removed_files TEXT NOT NULL,
+       diff_summary TEXT NOT NULL
+     ) STRICT;
+     CREATE TABLE config_state (
+       live_behind INTEGER NOT NULL,
+       freeze_until INTEGER NOT NULL,
+       lifted_setting INTEGER NOT NULL
+     ) STRICT;
+     INSERT INTO config_state VALUES (0, 0, 0);`,
   ],
 };

@@ -5,10 +5,13 @@ import type { Database } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
+import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
-import { Configuration } from "./configuration.ts";
+import { Configuration, originOf } from "./configuration.ts";
 import { Distribution } from "./distribution.ts";
+import { Freeze } from "./freeze.ts";
+import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
@@ -20,6 +23,7 @@ interface Deps {
   envoys: Registry;
   link: Link;
   keys: SigningKeys;
+  settings: Pick<Settings, "maintenance">;
   clock: Clock;
   log: Log;
 }
@@ -27,9 +31,11 @@ interface Deps {
 /** Publishing a stacks tree, and getting its policies to the envoys. */
 export async function createConfig(deps: Deps): Promise<Feature> {
   const distribution = new Distribution(deps.link, deps.keys.policy, deps.db);
+  const freeze = new Freeze(deps.db, deps.clock, deps.settings.maintenance.freeze_until);
   const configuration = new Configuration({
     ...deps,
     distribution,
+    freeze,
     live: new LiveFolder(deps.root),
   });
   await configuration.start();
@@ -43,8 +49,16 @@ export async function createConfig(deps: Deps): Promise<Feature> {
       handle(
         api.publishTree,
         ({ upload, query, caller }) =>
-          configuration.publish(upload, { actor: caller, allowUnmatched: query.allow_unmatched }),
+          configuration.publish(upload, {
+            actor: caller,
+            origin: originOf(caller, query.origin),
+            pulled: query.pulled,
+            expectVersion: query.expect_version,
+            allowUnmatched: query.allow_unmatched,
+            force: query.force,
+          }),
       ),
+      ...historyRoutes({ ...deps, configuration, freeze }),
       ...traceRoutes({ envoys: deps.envoys, distribution }),
     ],
   };

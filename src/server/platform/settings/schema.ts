@@ -3,6 +3,7 @@ import { section } from "../../../lib/scalars.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, tuningSettings } from "./checkin.ts";
 import { databaseSettings } from "./database.ts";
+import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { logSettings, serverSettings } from "./server.ts";
 
@@ -13,6 +14,7 @@ export const settingsSchema = section({
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,
   tuning: tuningSettings,
+  maintenance: maintenanceSettings,
   paths: pathsSettings,
   log: logSettings,
 });
