@@ -67,8 +67,13 @@ export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
   // Errors after the first are mostly its echoes.
   const [error] = document.errors;
   if (error) {
-    const lineText = text.split("\n")[lines.linePos(error.pos[0]).line - 1] ?? "";
-    problems.push({ ...placeAt(error.pos[0]), message: explain(error, lineText) });
+    const [offset] = error.pos;
+    const pasted = pastingFault(text, text.indexOf("\n", offset));
+    const lineText = text.split("\n")[lines.linePos(offset).line - 1] ?? "";
+    problems.push({
+      ...placeAt(pasted?.offset ?? offset),
+      message: pasted?.message ?? explain(error, lineText),
+    });
   } else {
     value = reader.document(document.contents);
   }
@@ -84,6 +89,20 @@ export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
 export function oversizedYaml(file: string): YamlFile {
   const message = `a YAML file may be at most ${formatBytes(YAML_LIMITS.bytes)}`;
   return { value: undefined, problems: [{ file, message }], placeOf: () => ({ file }) };
+}
+
+/** What text pasted from a web page or a chat brings along, at or before the offset `end`. */
+function pastingFault(text: string, end: number): { offset: number; message: string } | undefined {
+  const found = /^```|^(?: *(?:- )?[\w.-]+:| *-| *)\u00a0/m.exec(
+    end < 0 ? text : text.slice(0, end),
+  );
+  if (!found) return undefined;
+  return found[0] === "```"
+    ? { offset: found.index, message: "this Markdown fence is not YAML. Remove the line" }
+    : {
+      offset: found.index + found[0].length - 1,
+      message: "this is a no-break space, which YAML does not take for a space. Retype it",
+    };
 }
 
 function explain(error: YAMLError, line: string): string {

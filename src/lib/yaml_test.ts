@@ -1,0 +1,20 @@
+import assert from "node:assert/strict";
+import { formatProblem } from "./problems.ts";
+import { parseYaml } from "./yaml.ts";
+
+Deno.test("a file that cannot be parsed is explained at the place that is at fault", () => {
+  for (
+    const [text, message] of [
+      ["```yaml\na: 1\n```\n", /^f:1:1: this Markdown fence/],
+      ["a:\n  b:\u00a01\n  c: 2\n", /^f:2:5: this is a no-break space/],
+      ["a:\n\tb: 1\n", /^f:2:1: .*Tabs are not allowed/],
+      ["a: {{ b }}\n", /^f:1:4: a value that starts with \{\{ must be quoted/],
+      ["match: *.example.org\n", /^f:1:8: .*Quote a value that starts with \*/],
+      ["a: 1\n---\nb: 2\n", /^f:2:1: a file holds one YAML document/],
+    ]
+  ) {
+    const { value, problems } = parseYaml("f", new TextEncoder().encode(text));
+    assert.equal(value, undefined, text);
+    assert.match(problems.map(formatProblem).join("\n"), message);
+  }
+});
