@@ -1,7 +1,7 @@
 import { api } from "../src/contract/api.ts";
 import { ROLES } from "../src/contract/permissions.ts";
 import { createClient } from "../src/client/client.ts";
-import { assert, auditTypes, exits, request, signedIn, startFleet } from "./support/mod.ts";
+import { assert, auditTypes, exits, motd, request, signedIn, startFleet } from "./support/mod.ts";
 
 /** Written out again, so that a slip in the product's own table is caught. */
 const HOLDERS = {
@@ -166,4 +166,16 @@ Deno.test("a token follows its owner's role, expires, and is stored only as a ha
   await dee.revokeApiToken({ id: tokens[0].id });
   await assert.rejects(dee.whoAmI(), { status: 401 });
   assert.ok((await auditTypes(server)).includes("user.role_change"));
+});
+
+Deno.test("a refusal reaches a caller who is in the middle of a large upload", async () => {
+  await using fleet = await startFleet();
+  await signedIn(fleet.server, "first", "admin");
+  const { token } = await signedIn(fleet.server, "onlooker", "viewer");
+  const tree = fleet.writeTree({ ...motd("a"), "files/big": new Uint8Array(40_000_000) });
+  await exits(
+    fleet.server.cli(["config", "publish", tree], { env: { MUSTER_TOKEN: token } }),
+    1,
+    /needs the permission config.publish/,
+  );
 });

@@ -17,7 +17,11 @@ Deno.test("the list filters by type, operator and time", async () => {
   assert.deepEqual(await types({ type: "config.publish", since: "1h" }), ["config.publish"]);
   assert.deepEqual(await types({ operator: "local-admin", limit: 1 }), ["enroll_token.create"]);
   assert.deepEqual(await types({ since: "2999-01-01T00:00:00+02:00" }), []);
-  await exits(fleet.server.cli(["audit", "list"]), 0, /config\.publish +local-admin +version 2/);
+  await exits(
+    fleet.server.cli(["audit", "--since", "1h"]),
+    0,
+    /config\.publish +local-admin +version 2/,
+  );
 });
 
 Deno.test("entries cut off the end stay missed, after a restart and after new entries", async () => {

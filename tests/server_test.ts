@@ -1,11 +1,13 @@
 import { X509Certificate } from "node:crypto";
 import { globSync } from "node:fs";
+import { ROOT } from "../scripts/paths.ts";
 import {
   assert,
   defaultExecutables,
   exits,
   freePort,
   motd,
+  Process,
   run,
   Scratch,
   startFleet,
@@ -148,5 +150,35 @@ Deno.test("wrong usage exits 2", async () => {
     ]
   ) {
     await exits(run([...muster, ...args]), 2, /error: /);
+  }
+});
+
+Deno.test("the log follows its level and format", async () => {
+  await using fleet = await startFleet({
+    envoys: ["a"],
+    settings: { log: { level: "debug", format: "text" } },
+  });
+  assert.match(fleet.server.process.stderr, /Z DEBUG an envoy connected hostname=a ip=127.0.0.1\n/);
+});
+
+Deno.test("start sets up a folder if there is none, and serves from it", async () => {
+  using scratch = new Scratch();
+  const [api, grpc] = [freePort(), freePort()].map((port) => `127.0.0.1:${port}`);
+  const script = [
+    Deno.execPath(),
+    "run",
+    "-A",
+    "--config",
+    `${ROOT}/deno.json`,
+    `${ROOT}/scripts/start.ts`,
+  ];
+  const start = new Process([...script, "--api-listen", api, "--grpc-listen", grpc], {
+    cwd: scratch.root,
+  });
+  try {
+    await until("it serves", () => start.stderr.includes("muster is serving") || !start.running);
+    await exits(run([...muster, "config", "publish"], { cwd: scratch.root }), 0, /version 2/);
+  } finally {
+    await exits(start.stop(), 0, /stopped/);
   }
 });

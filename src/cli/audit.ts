@@ -9,6 +9,7 @@ export function addAuditCommands(program: Command): void {
 
   verb(noun, "list", {
     does: "List entries, newest first",
+    isDefault: true,
     example: "--since 24h --type config_publish",
   })
     .option("--since <when>", "a duration such as 24h, or an RFC 3339 time")

@@ -12,10 +12,10 @@ export interface JsonOption {
 export function verb(
   noun: Command,
   usage: string,
-  about: { does: string; example?: string },
+  about: { does: string; example?: string; isDefault?: boolean },
 ): Command {
   const name = usage.split(" ")[0];
-  return noun.command(usage)
+  return noun.command(usage, { isDefault: about.isDefault })
     .description(about.does)
     .option("--json", "print the server's response as JSON")
     .addHelpText(

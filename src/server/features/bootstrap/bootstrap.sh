@@ -27,6 +27,7 @@ has() { command -v "$1" >/dev/null 2>&1; }
 
 read_options() {
   token=${MUSTER_ENROLL_TOKEN:-} name='' force=''
+  unset MUSTER_ENROLL_TOKEN
   prefix=/usr/local state_dir=${MUSTER_STATE_DIR:-/var/lib/muster-envoy}
   while [ $# -gt 0 ]; do
     case $1 in
@@ -119,6 +120,9 @@ start_directly() {
   if has setsid; then detach='setsid'; fi
   (cd / && exec "$detach" "$envoy" run --state-dir "$state_dir") \
     </dev/null >>"$state_dir/envoy.log" 2>&1 &
+  until "$envoy" status --json --state-dir "$state_dir" | grep -q '"running": true'; do
+    kill -0 $! 2>/dev/null || fail "the envoy did not start: $(tail -n 5 "$state_dir/envoy.log")"
+  done
   say "The envoy runs as process $!, and logs to $state_dir/envoy.log."
   say "No systemd unit was installed, so it will not start again after a reboot."
 }
