@@ -125,6 +125,7 @@ Deno.test("the line refuses another server, and the script an altered download o
     `${command.replace(fleet.server.url, impostor.server.url)} ${where}`,
   ]);
   assert.match(misdirected.stderr, /public key does not match/);
+  assert.equal(misdirected.code, 1);
 
   const stdin = await (await fleet.api.bootstrapScript()).text();
   const script = (args) => run(["sh", "-s", "--", ...`${args} ${where}`.split(" ")], { stdin });

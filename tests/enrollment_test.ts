@@ -156,6 +156,7 @@ Deno.test("a taken hostname is refused until its envoy is revoked or the token m
   // No check-in is due for an hour, so only a cut stream can have told it.
   await exits(fleet.envoy("a").process.finished, 1, /has been revoked/);
   await exits(fleet.envoy("a").cli(["once"]), 1, /has been revoked/);
+  await exits(fleet.envoy("a").cli(["status"]), 1, /revoked/);
   assert.deepEqual(await fleet.api.fleetPublicKeys(), {});
 
   await exits(second.enroll(fleet.server, "--token", token), 0);

@@ -154,3 +154,26 @@ Deno.test("each end notices when the other goes silent, and the envoy redials", 
   await until("the envoy is back", connected);
   assert.deepEqual((await fleet.api.getEnvoy({ id: "a" })).problems, []);
 });
+
+Deno.test("a result of a kind that the server does not know is held until it does", async () => {
+  await using fleet = await startFleet();
+  const envoy = await fleet.enroll("a");
+  {
+    using raw = new RawEnvoy(fleet.server, identityOf(envoy));
+    await raw.greet();
+    raw.send("results", { results: [{ id: "1", kind: "novel", json: '{"at":1,"pause":null}' }] });
+    await raw.next("resultsCommitted");
+  }
+  await fleet.server.stop();
+  {
+    // In place of an upgrade that teaches the server this kind, it becomes one that it knows.
+    using db = new DatabaseSync(fleet.server.path("muster.db"));
+    db.exec("UPDATE held_results SET kind = 'pause' WHERE kind = 'novel'");
+  }
+  await fleet.server.start();
+  for (const _ of [1, 2]) await exits(envoy.cli(["once"]), 0);
+  assert.equal(
+    (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length,
+    1,
+  );
+});

@@ -182,3 +182,15 @@ Deno.test("start sets up a folder if there is none, and serves from it", async (
     await exits(start.stop(), 0, /stopped/);
   }
 });
+
+Deno.test("a database that has gone missing is not replaced by an empty one", async () => {
+  await using fleet = await startFleet({ tree: motd("a") });
+  const { server } = fleet;
+  await server.stop();
+  Deno.renameSync(server.path("muster.db"), server.path("away.db"));
+  await exits(server.cli(["server"]), 1, /database .*muster.db \(database.dsn\) is missing/);
+  Deno.renameSync(server.path("away.db"), server.path("muster.db"));
+  await server.start();
+  const { valid, entry_count } = await fleet.api.verifyAudit();
+  assert.deepEqual([valid, entry_count], [true, 2]);
+});

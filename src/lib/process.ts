@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import process from "node:process";
+import type { Readable } from "node:stream";
 import { BoundedOutput } from "./bounded_output.ts";
 import { KIB } from "./bytes.ts";
 import { SECOND } from "./duration.ts";
@@ -78,9 +79,8 @@ export async function runProgram(
     signalGroup(child, "SIGKILL");
   }
   const exitCode = await exited;
-  // A daemon that the command started may hold the pipes open for ever, so this is not a wait
-  // for their end. They stay open, because closing them would kill it at its next write.
-  await settlesWithin(closed, DRAIN_MS);
+  // A daemon that the command started may hold the pipes open for ever.
+  if (!await settlesWithin(closed, DRAIN_MS)) [child.stdout, child.stderr].forEach(handOver);
   return {
     ending,
     exitCode,
@@ -88,6 +88,13 @@ export async function runProgram(
     stderr: String(stderr),
     truncated: stdout.truncated || stderr.truncated,
   };
+}
+
+/** Gives a pipe a reader that outlives us. Without one, its writer dies at the next write. */
+function handOver(pipe: Readable | null): void {
+  if (WINDOWS || !pipe || pipe.readableEnded) return;
+  const reader = spawn("/bin/cat", { stdio: [pipe, "ignore", "ignore"], detached: true, cwd: "/" });
+  reader.once("spawn", () => pipe.destroy()).once("error", () => {}).unref();
 }
 
 function signalGroup({ pid }: ChildProcess, signal: "SIGTERM" | "SIGKILL"): void {

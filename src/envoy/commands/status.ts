@@ -45,6 +45,7 @@ export function status(state: StateFolder, { json }: { json?: boolean }): void {
     unsent_results: new Outbox(state.at("outbox")).size,
     last_run: run ?? null,
   };
+  if (identity.revoked) Deno.exitCode = 1;
   if (json) return printJson(facts);
 
   const link = facts.connected
@@ -60,7 +61,7 @@ export function status(state: StateFolder, { json }: { json?: boolean }): void {
       : `running as ${pid}`,
     Server: `${facts.server}, ${link}`,
     Policy: facts.policy_hash?.slice(0, 12) ?? "none yet",
-    Status: run && paintStatus(run.status),
+    Status: run && !facts.revoked ? paintStatus(run.status) : undefined,
     "Last run": run ? `${relativeTime(run.finished_at)}: ${tally(run)}` : "never",
     Failed: failures.map((own) => `${own.configcrate}/${own.name}: ${own.error}`).join("; "),
     Holding: hold && paint("yellow", hold.message),

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { localAddressFile } from "../../contract/local_access.ts";
 import { type Address, formatAddress, isWildcardHost } from "../../lib/address.ts";
@@ -7,7 +8,7 @@ import { createLog } from "../../lib/log.ts";
 import { shutdownSignal, untilAborted } from "../../lib/shutdown.ts";
 import { VERSION } from "../../lib/version.ts";
 import { createApp, MIGRATIONS } from "../app.ts";
-import { Database } from "../platform/database/database.ts";
+import { auditHeadPath, Database } from "../platform/database/database.ts";
 import { listenGrpc } from "../platform/grpc_host.ts";
 import { listenHttp } from "../platform/http/host.ts";
 import { loadIdentity } from "../platform/pki/identity.ts";
@@ -24,6 +25,8 @@ export async function serve(): Promise<void> {
   const { api_listen, grpc_listen } = settings.server;
   const log = createLog(settings.log);
   using _lock = lockFolder(root);
+  const databasePath = resolve(root, settings.database.dsn);
+  refuseIfDatabaseIsLost(root, databasePath);
   const keys = loadSigningKeys(root);
   const identity = await loadIdentity(setup, clock(), log);
 
@@ -31,7 +34,7 @@ export async function serve(): Promise<void> {
   const http = await listenHttp(api_listen, identity);
   const grpc = await listenGrpc(settings, identity);
   using db = new Database({
-    path: resolve(root, settings.database.dsn),
+    path: databasePath,
     migrations: MIGRATIONS,
     readers: settings.database.max_open_conns,
     clock,
@@ -76,5 +79,20 @@ function lockFolder(root: string): Disposable {
   throw new MusterError(
     "conflict",
     `another server, process ${lockHolder(path)}, is already running on ${root}`,
+  );
+}
+
+/** A new database would know no envoy, and would let anyone become the first admin again. */
+function refuseIfDatabaseIsLost(root: string, path: string): void {
+  const traces = [localAddressFile(root).path, auditHeadPath(path)].filter((trace) =>
+    existsSync(trace)
+  );
+  if (existsSync(path) || traces.length === 0) return;
+  throw new MusterError(
+    "notFound",
+    `this server has run before, and its database ${path} (database.dsn) is missing`,
+    {
+      hint: `Put it back, or correct the setting. To start afresh, delete ${traces.join(" and ")}.`,
+    },
   );
 }

@@ -93,6 +93,7 @@ download() {
 unit_word() { printf '"%s"' "$(printf '%s' "$1" | sed 's/[\\"]/\\&/g; s/[%$]/&&/g')"; }
 
 start_with_systemd() {
+  # ExecCondition keeps a revoked envoy from being restarted for ever.
   # KillMode=process spares the daemons that resources started when the envoy itself restarts.
   cat >/etc/systemd/system/muster-envoy.service <<UNIT
 [Unit]
@@ -100,6 +101,7 @@ Description=Muster envoy
 After=network.target
 
 [Service]
+ExecCondition=$(unit_word "$envoy") status --state-dir $(unit_word "$state_dir")
 ExecStart=$(unit_word "$envoy") run --state-dir $(unit_word "$state_dir")
 Restart=always
 RestartSec=5
@@ -155,4 +157,4 @@ main() {
   fi
 }
 
-main "$@"
+main "$@"; exit

@@ -20,9 +20,12 @@ export interface TokenDeps {
 
 export function tokenRoutes({ db, identity, apiUrl, clock }: TokenDeps): Handler[] {
   // A new host does not know our authority yet, so curl checks the server's key in its place:
-  // `-k` skips only the chain, and a server with any other key is refused.
+  // `-k` skips only the chain, and a server with any other key is refused. The script ends
+  // with an `exit` of its own, so `sh` reaches the one that `-w` adds only if the download failed.
   const enrolmentLine = (token: string): string =>
-    `curl -fsSk --pinnedpubkey '${keyPin(identity)}' ${readableShellWord(`${apiUrl}/bootstrap`)}` +
+    `curl -fsSk -w 'exit 1' --pinnedpubkey '${keyPin(identity)}' ${
+      readableShellWord(`${apiUrl}/bootstrap`)
+    }` +
     ` | sh -s -- --token ${token}`;
 
   return [

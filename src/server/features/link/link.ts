@@ -167,6 +167,7 @@ export class Link {
     if (ip !== envoy.ip || agentVersion !== envoy.agentVersion) {
       db.write((tx) => envoys.update(tx, envoy, { ip, agentVersion }));
     }
+    this.#results.releaseHeld(envoy);
     envoy.connected = true;
     envoy.linkProblem = "";
     log.debug("an envoy connected", { hostname: envoy.hostname, ip });

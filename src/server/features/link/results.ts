@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers";
 import type { Result } from "../../../contract/gen/agent_pb.ts";
 import type { ResultKind } from "../../../contract/stream_kinds.ts";
+import { MIB } from "../../../lib/bytes.ts";
 import { describeError, errorCode, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { clip } from "../../../lib/text.ts";
@@ -15,7 +16,14 @@ export const linkMigrations: Migrations = {
     `CREATE TABLE committed_results (
        envoy_id TEXT PRIMARY KEY REFERENCES envoys,
        ids TEXT NOT NULL
-     ) STRICT;`,
+     ) STRICT;
+     CREATE TABLE held_results (
+       seq INTEGER PRIMARY KEY,
+       envoy_id TEXT NOT NULL REFERENCES envoys,
+       kind TEXT NOT NULL,
+       json TEXT NOT NULL
+     ) STRICT;
+     CREATE INDEX held_results_by_envoy ON held_results (envoy_id);`,
   ],
 };
 
@@ -23,6 +31,8 @@ export type ResultHandler<T> = (tx: Tx, envoy: Envoy, payload: T) => void;
 
 /** How many envoys' batches share a transaction, and so a sync of the disk. */
 const BATCHES_PER_COMMIT = 200;
+/** The most that is held for one envoy, of kinds that this version does not know. */
+const HELD = { results: 10_000, bytes: 64 * MIB };
 
 /**
  * Commits envoys' results exactly once. An envoy sends its next batch only after the last was
@@ -40,6 +50,21 @@ export class ResultIntake {
 
   accept(session: Session, results: Result[]): void {
     if (this.#queue.push({ session, results }) === 1) setImmediate(() => this.#commit());
+  }
+
+  /** Handles what an older server held for an envoy, because it did not know the kind. */
+  releaseHeld(envoy: Envoy): void {
+    const sql = "SELECT seq, kind, json FROM held_results WHERE envoy_id = ? AND kind IN " +
+      "(SELECT value FROM json_each(?)) ORDER BY seq";
+    const known = JSON.stringify([...this.#handlers.keys()]);
+    const held = this.db.all<{ seq: number; kind: string; json: string }>(sql, envoy.id, known);
+    if (held.length === 0) return;
+    this.db.write((tx) => {
+      for (const result of held) {
+        this.#apply(envoy, result);
+        tx.run("DELETE FROM held_results WHERE seq = ?", result.seq);
+      }
+    });
   }
 
   #commit(): void {
@@ -71,11 +96,12 @@ export class ResultIntake {
   }
 
   /** A result that can never be stored is dropped, or it would hold up all those behind it. */
-  #apply(envoy: Envoy, { kind, json }: Result): void {
+  #apply(envoy: Envoy, { kind, json }: Pick<Result, "kind" | "json">): void {
     try {
       const handler = this.#handlers.get(kind);
-      if (!handler) throw new Error("this version does not know that kind");
-      this.db.write((tx) => handler(tx, envoy, JSON.parse(json)));
+      this.db.write((tx) =>
+        handler ? handler(tx, envoy, JSON.parse(json)) : hold(tx, envoy, { kind, json })
+      );
     } catch (error) {
       const message = describeError(error);
       if (errorCode(error) === "ERR_SQLITE_ERROR" && !/constraint/i.test(message)) throw error;
@@ -83,4 +109,17 @@ export class ResultIntake {
       this.log.warn("dropped a result that cannot be stored", fields);
     }
   }
+}
+
+/** Keeps a newer envoy's result until the server has been upgraded. */
+function hold(tx: Tx, { id }: Envoy, { kind, json }: Pick<Result, "kind" | "json">): void {
+  const { results, bytes } = tx.get<typeof HELD>(
+    `SELECT count(*) AS results, total(octet_length(kind) + octet_length(json)) AS bytes
+       FROM held_results WHERE envoy_id = ?`,
+    id,
+  )!;
+  if (results >= HELD.results || bytes >= HELD.bytes) {
+    throw new Error("this version does not know that kind, and can hold no more of them");
+  }
+  tx.run("INSERT INTO held_results VALUES (NULL, ?, ?, ?)", id, kind, json);
 }

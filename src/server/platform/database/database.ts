@@ -28,6 +28,11 @@ export interface DatabaseOptions {
   log: Log;
 }
 
+/** The file beside a database that records the last entry of its audit chain. */
+export function auditHeadPath(databasePath: string): string {
+  return `${databasePath}.audit-head`;
+}
+
 export class Database implements Reader, Disposable {
   readonly chain: AuditChain;
   readonly #writer: Connection;
@@ -40,7 +45,7 @@ export class Database implements Reader, Disposable {
     const writer = this.#writer = openWriter(path, [auditMigrations, ...migrations]);
     this.#pool = new ReadPool(path, readers || Math.max(4, availableParallelism()));
     this.#log = log;
-    this.chain = new AuditChain(writer, `${path}.audit-head`, clock);
+    this.chain = new AuditChain(writer, auditHeadPath(path), clock);
     this.#tx = {
       get: writer.get.bind(writer),
       all: writer.all.bind(writer),
