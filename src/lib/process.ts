@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import process from "node:process";
 import type { Readable } from "node:stream";
 import { BoundedOutput } from "./bounded_output.ts";
@@ -31,6 +31,31 @@ const FALLBACK_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/
 const GRACE_MS = 2 * SECOND;
 const DRAIN_MS = 200;
 
+/** The id of each process group that we are waiting for, with the time at which it will be ended. */
+const runningGroups = new Map<number, number>();
+const groupListeners = new Set<(groups: ReadonlyMap<number, number>) => void>();
+
+/** Calls `listener` whenever a program starts or ends, with the groups and their deadlines. */
+export function onRunningGroups(
+  listener: (groups: ReadonlyMap<number, number>) => void,
+): Disposable {
+  groupListeners.add(listener);
+  return { [Symbol.dispose]: () => groupListeners.delete(listener) };
+}
+
+function trackGroup(pid: number | undefined, deadline: number): Disposable | undefined {
+  if (pid === undefined) return undefined;
+  const announce = (): void => groupListeners.forEach((listener) => listener(runningGroups));
+  runningGroups.set(pid, deadline);
+  announce();
+  return {
+    [Symbol.dispose](): void {
+      runningGroups.delete(pid);
+      announce();
+    },
+  };
+}
+
 /** Runs a command line in the system's shell. */
 export function runShell(command: string, options: RunOptions): Promise<RunResult> {
   return WINDOWS
@@ -53,6 +78,7 @@ export async function runProgram(
     stdio: ["ignore", "pipe", "pipe"],
     detached: !WINDOWS,
   });
+  using _tracked = trackGroup(child.pid, Date.now() + timeoutMs);
   const stdout = new BoundedOutput(outputLimit);
   const stderr = new BoundedOutput(outputLimit);
   child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));
@@ -74,9 +100,9 @@ export async function runProgram(
 
   const ending = !running ? "exited" : signal?.aborted ? "aborted" : "timeout";
   if (running) {
-    signalGroup(child, "SIGTERM");
+    signalGroup(child.pid, "SIGTERM");
     await settlesWithin(exited, GRACE_MS);
-    signalGroup(child, "SIGKILL");
+    signalGroup(child.pid, "SIGKILL");
   }
   const exitCode = await exited;
   // A daemon that the command started may hold the pipes open for ever.
@@ -97,7 +123,8 @@ function handOver(pipe: Readable | null): void {
   reader.once("spawn", () => pipe.destroy()).once("error", () => {}).unref();
 }
 
-function signalGroup({ pid }: ChildProcess, signal: "SIGTERM" | "SIGKILL"): void {
+/** Signals a process and all that it started. */
+export function signalGroup(pid: number | undefined, signal: "SIGTERM" | "SIGKILL"): void {
   if (pid === undefined) return;
   try {
     if (WINDOWS) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"]);

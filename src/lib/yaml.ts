@@ -31,6 +31,8 @@ export interface YamlFile {
 }
 
 const UNQUOTED_TEMPLATE = 'a value that starts with {{ must be quoted: "{{ ... }}"';
+/** How many characters may be parsed over again, in all, to get past unquoted templates. */
+const REPARSE_BUDGET = 1_000_000;
 const BOOLEANS: Record<string, boolean> = {
   true: true,
   yes: true,
@@ -45,6 +47,24 @@ const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)$/;
 export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
   if (bytes.length > YAML_LIMITS.bytes) return oversizedYaml(file);
   const text = decodeText(bytes);
+  return parseQuoting(file, text, Math.floor(REPARSE_BUDGET / Math.max(text.length, 10_000)));
+}
+
+/** An unquoted `{{` is so common that it is reported and then read as meant, to check the rest. */
+function parseQuoting(file: string, text: string, retries: number): YamlFile {
+  const parsed = parseText(file, text);
+  const fault = parsed.problems.at(-1);
+  if (fault?.message !== UNQUOTED_TEMPLATE || retries === 0) return parsed;
+  const lines = text.split("\n");
+  const [, head, value] = /^( *(?:- +)*(?:[\w.-]+: +)?)(\{[{%].*)$/.exec(lines[fault.line! - 1]!) ??
+    [];
+  if (value === undefined) return parsed;
+  const mended = lines.with(fault.line! - 1, head + JSON.stringify(value)).join("\n");
+  const rest = parseQuoting(file, mended, retries - 1);
+  return { ...rest, problems: [fault, ...rest.problems] };
+}
+
+function parseText(file: string, text: string): YamlFile {
   const lines = new LineCounter();
   // Under the failsafe schema every scalar is a string, so its spelling is still there to read.
   const document = parseDocument(text, {
