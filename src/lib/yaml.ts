@@ -31,6 +31,8 @@ export interface YamlFile {
 }
 
 const UNQUOTED_TEMPLATE = 'a value that starts with {{ must be quoted: "{{ ... }}"';
+/** How many characters may be parsed over again, in all, to get past unquoted templates. */
+const REPARSE_BUDGET = 1_000_000;
 const BOOLEANS: Record<string, boolean> = {
   true: true,
   yes: true,
@@ -45,6 +47,24 @@ const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)$/;
 export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
   if (bytes.length > YAML_LIMITS.bytes) return oversizedYaml(file);
   const text = decodeText(bytes);
+  return parseQuoting(file, text, Math.floor(REPARSE_BUDGET / Math.max(text.length, 10_000)));
+}
+
+/** An unquoted `{{` is so common that it is reported and then read as meant, to check the rest. */
+function parseQuoting(file: string, text: string, retries: number): YamlFile {
+  const parsed = parseText(file, text);
+  const fault = parsed.problems.at(-1);
+  if (fault?.message !== UNQUOTED_TEMPLATE || retries === 0) return parsed;
+  const lines = text.split("\n");
+  const [, head, value] = /^( *(?:- +)*(?:[\w.-]+: +)?)(\{[{%].*)$/.exec(lines[fault.line! - 1]!) ??
+    [];
+  if (value === undefined) return parsed;
+  const mended = lines.with(fault.line! - 1, head + JSON.stringify(value)).join("\n");
+  const rest = parseQuoting(file, mended, retries - 1);
+  return { ...rest, problems: [fault, ...rest.problems] };
+}
+
+function parseText(file: string, text: string): YamlFile {
   const lines = new LineCounter();
   // Under the failsafe schema every scalar is a string, so its spelling is still there to read.
   const document = parseDocument(text, {
@@ -67,8 +87,13 @@ export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
   // Errors after the first are mostly its echoes.
   const [error] = document.errors;
   if (error) {
-    const lineText = text.split("\n")[lines.linePos(error.pos[0]).line - 1] ?? "";
-    problems.push({ ...placeAt(error.pos[0]), message: explain(error, lineText) });
+    const [offset] = error.pos;
+    const pasted = pastingFault(text, text.indexOf("\n", offset));
+    const lineText = text.split("\n")[lines.linePos(offset).line - 1] ?? "";
+    problems.push({
+      ...placeAt(pasted?.offset ?? offset),
+      message: pasted?.message ?? explain(error, lineText),
+    });
   } else {
     value = reader.document(document.contents);
   }
@@ -84,6 +109,20 @@ export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
 export function oversizedYaml(file: string): YamlFile {
   const message = `a YAML file may be at most ${formatBytes(YAML_LIMITS.bytes)}`;
   return { value: undefined, problems: [{ file, message }], placeOf: () => ({ file }) };
+}
+
+/** What text pasted from a web page or a chat brings along, at or before the offset `end`. */
+function pastingFault(text: string, end: number): { offset: number; message: string } | undefined {
+  const found = /^```|^(?: *(?:- )?[\w.-]+:| *-| *)\u00a0/m.exec(
+    end < 0 ? text : text.slice(0, end),
+  );
+  if (!found) return undefined;
+  return found[0] === "```"
+    ? { offset: found.index, message: "this Markdown fence is not YAML. Remove the line" }
+    : {
+      offset: found.index + found[0].length - 1,
+      message: "this is a no-break space, which YAML does not take for a space. Retype it",
+    };
 }
 
 function explain(error: YAMLError, line: string): string {
