@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { printWarnings } from "../client/print_run.ts";
 import { type ConfigStatus, frozenError } from "../contract/config.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
-import { paint, print, printFacts, printJson, relativeTime } from "../lib/terminal.ts";
+import { paint, print, printFacts, printJson, printTable, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { addHistoryCommands } from "./config_history.ts";
 import { addTraceCommands } from "./config_trace.ts";
@@ -65,6 +65,19 @@ export function addConfigCommands(program: Command): void {
       show(options, status, printStatus);
     });
 
+  verb(noun, "orphans", { does: "List what resources left on hosts when they left the policy" })
+    .action(async (options) => {
+      show(options, await (await server()).listOrphans(), ({ envoys }) => {
+        if (envoys.length === 0) return print("No envoy has orphans.");
+        const rows = envoys.flatMap(({ hostname, orphans }) =>
+          orphans.map((
+            own,
+          ) => [hostname, own.resource, own.type, own.subject, relativeTime(own.since)])
+        );
+        printTable(["ENVOY", "RESOURCE", "TYPE", "LEFT BEHIND", "SINCE"], rows);
+      });
+    });
+
   verb(noun, "reload", { does: "Have the server read live/ again" }).action(async (options) =>
     show(
       options,
@@ -78,7 +91,8 @@ export function addConfigCommands(program: Command): void {
 }
 
 function printStatus(
-  { healthy, version, files, envoys, last_reload_at, last_error, freeze_until }: ConfigStatus,
+  { healthy, version, files, envoys, last_reload_at, last_error, freeze_until, orphans }:
+    ConfigStatus,
 ): void {
   printFacts({
     Health: healthy ? paint("green", "healthy") : paint("red", "the last load failed"),
@@ -88,6 +102,7 @@ function printStatus(
     Envoys: `${envoys.current} of ${envoys.total} have run it; ${
       envoys.total - envoys.matched
     } match no block`,
+    Orphans: orphans > 0 ? `${orphans} left on hosts; see "muster config orphans"` : undefined,
   });
   if (last_error) print(`\n${last_error}`);
 }

@@ -3,6 +3,7 @@ import { auditApi } from "./audit.ts";
 import { bootstrapApi } from "./bootstrap.ts";
 import { configApi } from "./config.ts";
 import { configHistoryApi } from "./config_history.ts";
+import { configOrphansApi } from "./config_orphans.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
@@ -22,5 +23,6 @@ export const api = {
   ...traitsApi,
   ...configApi,
   ...configHistoryApi,
+  ...configOrphansApi,
   ...configTraceApi,
 };

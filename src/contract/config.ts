@@ -27,6 +27,7 @@ export const configStatus = z.object({
   freeze_until: time.nullable().describe("Null when publishes are allowed"),
   digest: z.string().describe("Of the tree being served"),
   files: z.int(),
+  orphans: z.int().describe("Things on hosts whose resources have left the policy"),
   envoys: z.object({
     total: z.int(),
     matched: z.int(),

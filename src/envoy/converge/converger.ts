@@ -1,8 +1,11 @@
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod/v4";
+import { orphansResult } from "../../contract/config_orphans.ts";
 import { type RunReport, runResult } from "../../contract/runs.ts";
 import { removePartials } from "../../lib/atomic_file.ts";
 import type { Clock } from "../../lib/clock.ts";
+import type { JsonFile } from "../../lib/json_file.ts";
 import type { Log } from "../../lib/log.ts";
 import { count } from "../../lib/text.ts";
 import type { HeldPolicy } from "../policy_keeper.ts";
@@ -12,6 +15,7 @@ import type { Outbox } from "../state/outbox.ts";
 import type { CollectedTraits } from "../traits/collect.ts";
 import { Journal } from "./journal.ts";
 import { Notifications } from "./notifications.ts";
+import { changedOrphans, type Ledger, ledger, updateLedger } from "./orphans.ts";
 import { type Plan, planPolicy } from "./plan.ts";
 import { buildReport, changedAnything, resultsById, sameCondition } from "./report.ts";
 import { runPlan } from "./run.ts";
@@ -44,12 +48,16 @@ export class Converger {
   lastRun: RunReport | undefined;
   readonly #journal: Journal;
   readonly #notifications: Notifications;
+  readonly #ledgerFile: JsonFile<Ledger>;
+  #ledger: Ledger;
   #planned: { key: string; plan: Plan } | undefined;
 
   constructor(private readonly deps: Deps) {
     const owed = deps.state.file("notifications.json", z.array(z.string()));
     this.#notifications = new Notifications(owed.read(), (ids) => owed.write(ids));
     this.#journal = new Journal(deps.state.at("journal.jsonl"));
+    this.#ledgerFile = deps.state.file("managed.json", ledger);
+    this.#ledger = this.#ledgerFile.readIfSound() ?? [];
     this.lastRun = deps.state.lastRun.readIfSound();
   }
 
@@ -91,6 +99,7 @@ export class Converger {
       this.#journal.clear();
       return undefined;
     }
+    this.#noteOrphans({ plan, results, now: report.finished_at });
     if (!uneventful || changedAnything(previous)) this.#record(report);
     this.#journal.clear();
     this.lastRun = report;
@@ -117,6 +126,16 @@ export class Converger {
         this.deps.log.warn("could not tidy up after an interrupted run", { folder, error });
       }
     }
+  }
+
+  /** The server is told before the ledger is saved, so that a crash repeats it and loses nothing. */
+  #noteOrphans(run: Parameters<typeof updateLedger>[1]): void {
+    const next = updateLedger(this.#ledger, run);
+    if (isDeepStrictEqual(next, this.#ledger)) return;
+    const orphans = changedOrphans(this.#ledger, next);
+    if (orphans) this.deps.outbox.add(orphansResult, { orphans });
+    this.#ledgerFile.write(next);
+    this.#ledger = next;
   }
 
   #record(report: RunReport): void {

@@ -18,6 +18,7 @@ import type { Distribution } from "./distribution.ts";
 import type { Freeze } from "./freeze.ts";
 import type { LiveFolder } from "./live_folder.ts";
 import { compareManifests, describeChanges, manifestDigest, manifestOf } from "./manifest.ts";
+import type { Orphans } from "./orphans.ts";
 import { insertPublish } from "./publish_store.ts";
 import { ServedTree } from "./served_tree.ts";
 import { diffTrees } from "./tree_diff.ts";
@@ -36,6 +37,7 @@ interface Deps {
   distribution: Distribution;
   live: LiveFolder;
   freeze: Freeze;
+  orphans: Orphans;
   clock: Clock;
   log: Log;
 }
@@ -158,6 +160,7 @@ export class Configuration {
       freeze_until: this.deps.freeze.until,
       digest: this.#version?.digest ?? "",
       files: this.#version?.manifest.length ?? 0,
+      orphans: this.deps.orphans.count(),
       envoys: {
         total: fleet.length,
         matched: fleet.filter(({ policy }) => policy?.matched).length,

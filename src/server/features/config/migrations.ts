@@ -33,6 +33,11 @@ export const configMigrations: Migrations = {
        removed_files TEXT NOT NULL,
        diff_summary TEXT NOT NULL
      ) STRICT;
+     CREATE TABLE config_orphans (
+       envoy_id TEXT PRIMARY KEY REFERENCES envoys,
+       amount INTEGER NOT NULL,
+       json TEXT NOT NULL
+     ) STRICT;
      CREATE TABLE config_state (
        live_behind INTEGER NOT NULL,
        freeze_until INTEGER NOT NULL,

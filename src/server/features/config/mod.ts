@@ -13,6 +13,7 @@ import { Distribution } from "./distribution.ts";
 import { Freeze } from "./freeze.ts";
 import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
+import { Orphans } from "./orphans.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
 export { configMigrations } from "./migrations.ts";
@@ -32,10 +33,12 @@ interface Deps {
 export async function createConfig(deps: Deps): Promise<Feature> {
   const distribution = new Distribution(deps.link, deps.keys.policy, deps.db);
   const freeze = new Freeze(deps.db, deps.clock, deps.settings.maintenance.freeze_until);
+  const orphans = new Orphans(deps.db, deps.envoys, deps.link);
   const configuration = new Configuration({
     ...deps,
     distribution,
     freeze,
+    orphans,
     live: new LiveFolder(deps.root),
   });
   await configuration.start();
@@ -58,6 +61,7 @@ export async function createConfig(deps: Deps): Promise<Feature> {
             force: query.force,
           }),
       ),
+      handle(api.listOrphans, () => ({ envoys: orphans.list() })),
       ...historyRoutes({ ...deps, configuration, freeze }),
       ...traceRoutes({ envoys: deps.envoys, distribution }),
     ],

@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod/v4";
+import { MOST_ORPHANS, type Orphan, orphan } from "../../contract/config_orphans.ts";
+import type { ResourceResult } from "../../contract/runs.ts";
+import { errorCode } from "../../lib/errors.ts";
+import { scalarText, valueAt } from "../../lib/values.ts";
+import { bareId } from "../../policy/policy.ts";
+import type { Plan, PlannedStep } from "./plan.ts";
+
+/** What this host has from Muster: the things that are managed, and those that once were. */
+export const ledger = z.array(
+  orphan.extend({ isPath: z.boolean(), since: orphan.shape.since.optional() }),
+);
+export type Ledger = z.output<typeof ledger>;
+type Entry = Ledger[number];
+
+/** The ledger after a run. `results` are in the order of the plan's steps. */
+export function updateLedger(
+  before: Ledger,
+  { plan, results, now }: { plan: Plan; results: readonly ResourceResult[]; now: string },
+): Ledger {
+  const after = new Map(before.map((entry) => [keyOf(entry), entry]));
+  const named = new Set<string>();
+  /** These could not be rendered, so they may well still mean what they meant. */
+  const unclear = new Set<string>();
+  for (const [index, step] of plan.steps.entries()) {
+    if (step.fault !== undefined) unclear.add(step.id);
+    const entry = entryOf(step);
+    if (!entry) continue;
+    const key = keyOf(entry);
+    named.add(key);
+    const succeeded = !["failed", "skipped"].includes(results[index]!.action);
+    if (succeeded && valueAt(step, ["attributes", "state"]) === "absent") after.delete(key);
+    else if (succeeded || after.has(key)) after.set(key, entry);
+  }
+  for (const [key, entry] of after) {
+    if (named.has(key) || unclear.has(entry.resource) || unclear.has(bareId(entry.resource))) {
+      continue;
+    }
+    if (entry.isPath && isGone(entry.subject)) after.delete(key);
+    else after.set(key, { ...entry, since: entry.since ?? now });
+  }
+  const entries = [...after.values()];
+  const orphans = entries.filter(({ since }) => since)
+    .sort((a, b) => Date.parse(a.since!) - Date.parse(b.since!));
+  return [...entries.filter(({ since }) => !since), ...orphans.slice(-MOST_ORPHANS)];
+}
+
+/** The orphans in a ledger, or `undefined` if they are those of the one before. */
+export function changedOrphans(before: Ledger, after: Ledger): Orphan[] | undefined {
+  const [old, orphans] = [before, after].map((entries) =>
+    entries.flatMap(({ resource, type, subject, since }) =>
+      since ? [{ resource, type, subject, since }] : []
+    )
+  );
+  return isDeepStrictEqual(old, orphans) ? undefined : orphans;
+}
+
+/** A thing is known by its path or its own name, so that renaming its resource orphans nothing. */
+function entryOf(step: PlannedStep): Entry | undefined {
+  if (step.fault !== undefined || step.idle !== undefined) return undefined;
+  const { name: type, claims } = step.provider.type;
+  if (type === "exec") return undefined;
+  const subject = scalarText(valueAt(step.attributes, [claims ?? type]));
+  const isPath = claims !== undefined && subject !== undefined;
+  return { resource: step.id, type, subject: subject ?? step.id, isPath };
+}
+
+function keyOf({ type, subject, isPath }: Entry): string {
+  return `${isPath ? "" : type}:${subject}`;
+}
+
+function isGone(path: string): boolean {
+  try {
+    Deno.lstatSync(path);
+    return false;
+  } catch (error) {
+    return ["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "");
+  }
+}
