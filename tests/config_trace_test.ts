@@ -86,6 +86,8 @@ Deno.test("the tree being served explains itself", async (t) => {
       await assert.rejects(api.traceConfig(query), { status: 400 });
     }
     await assert.rejects(api.searchConfig({ var: "" }), { status: 400 });
+    await assert.rejects(api.searchConfig({ match: "*?".repeat(50) }), /at most four stars/);
+    await assert.rejects(api.searchConfig({ match: "(a+)+*" }), /must be a glob/);
     await assert.rejects(api.previewConfigcrate(), { status: 400 });
     await exits(cli("trace"), 2, /Give a hostname/);
   });

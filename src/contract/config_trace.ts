@@ -6,6 +6,10 @@ import { route } from "./route.ts";
 const names = z.array(z.string());
 const vars = z.record(z.string(), z.unknown());
 const subject = z.string().max(1024).optional();
+/** Each further star multiplies the work of a match, and any reader may send one. */
+const searchGlob = z.string().max(254)
+  .regex(/^[\w.*?[\]{},!^-]*$/, "must be a glob over hostnames, such as web-*")
+  .refine((glob) => glob.split("*").length <= 5, "must have at most four stars");
 const inherited = z.object({ dir: z.string(), file: z.string(), configcrates: names });
 
 const varSource = z.object({
@@ -91,7 +95,7 @@ export const configTraceApi = {
     summary: "Explain what a host is given, or who is given a configcrate",
     access: "fleet.read",
     query: z.object({
-      hostname: subject,
+      hostname: z.string().max(254).optional(),
       configcrate: subject.describe("Alone, who has it. With hostname, only its part"),
       usercrate: subject,
       include_tree: queryFlag.describe("Add the patterns that give it to no enrolled envoy"),
@@ -111,7 +115,7 @@ export const configTraceApi = {
     summary: "Find match patterns by their text, a configcrate or a var",
     access: "fleet.read",
     query: z.object({
-      match: subject.describe("A glob over the patterns"),
+      match: searchGlob.optional().describe("A glob over the patterns"),
       configcrate: subject,
       var: subject.describe("A name such as port or db.port"),
     }),
