@@ -3,10 +3,11 @@ import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
 import { core } from "./bench/core.ts";
+import { inventory } from "./bench/inventory.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
 
-const BENCHMARKS: Record<string, Benchmark> = { core };
+const BENCHMARKS: Record<string, Benchmark> = { core, inventory };
 
 const json = Deno.args.includes("--json");
 const [name, ...args] = Deno.args.filter((arg) => arg !== "--json");

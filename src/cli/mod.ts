@@ -3,6 +3,7 @@ import { addAuditCommands } from "./audit.ts";
 import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
+import { addInventoryCommand } from "./inventory.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 
@@ -10,6 +11,7 @@ import { addUsersCommands } from "./users.ts";
 export function addOperatorCommands(program: Command): void {
   addEnrollTokenCommands(program);
   addEnvoysCommands(program);
+  addInventoryCommand(program);
   addConfigCommands(program);
   addAuditCommands(program);
   addUsersCommands(program);

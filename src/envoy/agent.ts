@@ -13,17 +13,21 @@ import { untilAborted } from "../lib/shutdown.ts";
 import { settlesWithin, sleep } from "../lib/timers.ts";
 import { Contact } from "./contact.ts";
 import { Converger } from "./converge/converger.ts";
+import { changedAnything } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
-import { PolicyKeeper } from "./policy_keeper.ts";
+import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
 import { ContentStore } from "./state/content_store.ts";
 import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
-import { collectTraits } from "./traits/collect.ts";
+import { groupsUsedBy, type Selection } from "./traits/collect.ts";
+import { TraitKeeper } from "./traits/keeper.ts";
 
 /** At start-up, a short wait for news of maintenance or a newer policy, before the cached one runs. */
 const FIRST_CONTACT_MS = 3 * SECOND;
+/** At start-up, how long the link waits for the traits that are quick to collect. */
+const FIRST_TRAITS_MS = SECOND;
 /** When told to stop, how long a command that is under way may go on. */
 const DRAIN_MS = 20 * SECOND;
 /** How often to look for what `pause`, `resume` and `once` leave in the state folder. */
@@ -42,7 +46,10 @@ export class Agent {
   readonly #firstContact = Promise.withResolvers<MusterError | undefined>();
   readonly #stopping = new AbortController();
   readonly #killing = new AbortController();
-  #traits = collectTraits();
+  readonly #traits: TraitKeeper;
+  readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
+  /** Whether it stays running, and so has time to collect traits between runs. */
+  #resident = false;
   #policyHash: string | undefined;
   #told: { condition?: unknown; status?: unknown } = {};
 
@@ -54,6 +61,7 @@ export class Agent {
       });
     }
     removePartials(state.path);
+    const traits = this.#traits = new TraitKeeper({ clock });
     const credentials = this.#credentials = new Credentials(
       identity,
       (own) => state.identity.write(own),
@@ -64,7 +72,7 @@ export class Agent {
     const timings = (): Directives => contact.directives;
     const checkIn = () => ({
       policyHash: this.policies.held?.hash ?? "",
-      traitsHash: this.#traits.hash,
+      traitsHash: traits.hash,
       lastRunAt: Date.parse(this.#converger.lastRun?.finished_at ?? "") || 0,
     });
     const link = this.link = new Link({ credentials, outbox, timings, checkIn, clock, log });
@@ -84,7 +92,10 @@ export class Agent {
     });
 
     contact.follow(link, (before) => this.#contactChanged(before));
-    link.onNotice(traitsWantedNotice, () => link.notify(traitsNotice, this.#traits));
+    link.onNotice(
+      traitsWantedNotice,
+      ({ have }) => link.notify(traitsNotice, traits.updateFor(have)),
+    );
     link.on("connected", () => this.#told.condition = undefined);
     link.on("answered", () => this.#firstContact.resolve(undefined));
     link.on("lost", (reason) => this.#firstContact.resolve(reason));
@@ -92,12 +103,17 @@ export class Agent {
 
   /** Keeps the host converged until `signal` aborts. Throws if the envoy is revoked. */
   run(signal: AbortSignal): Promise<void> {
+    this.#resident = true;
     return this.whileLinked(signal, async (stopping) => {
       await settlesWithin(
         Promise.race([this.upToDate(), untilAborted(stopping)]),
         FIRST_CONTACT_MS,
       );
-      await Promise.all([this.#scheduler.run(stopping), this.#heedLocalCommands(stopping)]);
+      await Promise.all([
+        this.#scheduler.run(stopping),
+        this.#heedLocalCommands(stopping),
+        this.#traits.keepFresh(stopping, () => this.link.checkInNow()),
+      ]);
     });
   }
 
@@ -107,11 +123,13 @@ export class Agent {
     work: (stopping: AbortSignal) => Promise<T>,
   ): Promise<T> {
     using _policies = this.policies;
+    await settlesWithin(this.#traits.current(this.#traits.quickGroups), FIRST_TRAITS_MS);
     const unlink = new AbortController();
     let revocation: unknown;
     const linked = this.link.run(unlink.signal).catch((error) => (revocation = error));
     void Promise.race([linked, untilAborted(signal)]).then(async () => {
       this.#stopping.abort();
+      this.#traits.stop();
       await sleep(DRAIN_MS, unlink.signal);
       this.#killing.abort();
     });
@@ -140,18 +158,23 @@ export class Agent {
   /** Runs the policy in force, if there is one, and sends the report on its way. */
   async converge(trigger: string, touched?: ReadonlySet<string>): Promise<RunReport | undefined> {
     const { held } = this.policies;
-    if (!touched) this.#traits = collectTraits();
     if (!held) return undefined;
+    const groups = this.#groupsUsed.get(held) ?? groupsUsedBy(held.policy);
+    const repair = touched && this.#groupsUsed.has(held);
+    const traits = repair ? this.#traits.held(groups) : await this.#traits.current(groups);
+    this.#groupsUsed.set(held, groups);
     const signal = this.#killing.signal;
     const report = await this.#converger.run({
       trigger,
       held,
-      traits: this.#traits,
+      traits,
       touched,
       signal,
     });
     this.link.sendResults();
     if (report) void this.policies.tendContent();
+    if (report && changedAnything(report)) this.#traits.hasten();
+    if (report && !this.#resident) await this.#traits.current("all");
     return report;
   }
 

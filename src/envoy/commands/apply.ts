@@ -9,7 +9,7 @@ import { planPolicy } from "../converge/plan.ts";
 import { buildReport } from "../converge/report.ts";
 import { runPlan } from "../converge/run.ts";
 import type { StateFolder } from "../state/folder.ts";
-import { collectTraits } from "../traits/collect.ts";
+import { collectTraits, groupsUsedBy } from "../traits/collect.ts";
 
 export interface ApplyOptions {
   dryRun?: boolean;
@@ -26,7 +26,8 @@ export async function apply(
   const { policy, content, warnings } = await loadStandalone(paths);
   printWarnings(warnings);
   const hostname = state.identity.readIfSound()?.hostname ?? Deno.hostname().toLowerCase();
-  const plan = await planPolicy(policy, { hostname, traits: collectTraits().traits });
+  const { traits } = await collectTraits(groupsUsedBy(policy));
+  const plan = await planPolicy(policy, { hostname, traits });
   const results = await runPlan(plan, {
     dryRun,
     notifications: new Notifications(),

@@ -60,7 +60,10 @@ export function defineEnvoyCommands(envoy: Command): Command {
 
   command("traits", "Print what this host reports about itself", "")
     .option("--json", "print it as JSON, which is also the default")
-    .action(async () => printJson((await import("../traits/collect.ts")).collectTraits().traits));
+    .action(async () => {
+      const { collectTraits } = await import("../traits/collect.ts");
+      printJson((await collectTraits()).traits);
+    });
 
   command("apply", "Converge on configcrate files, with no server", "nginx.yaml --dry-run")
     .argument("<crates...>", "configcrate files")

@@ -1,22 +1,33 @@
 import type { Traits } from "../../contract/traits.ts";
-import { sha256 } from "../../lib/digest.ts";
-import { describeError } from "../../lib/errors.ts";
-import { COLLECTORS } from "./basic.ts";
+import { stringsIn } from "../../lib/values.ts";
+import type { Policy } from "../../policy/policy.ts";
 
 export interface CollectedTraits {
   traits: Traits;
   hash: string;
 }
 
-/** Describes this host. A collector that fails costs only its own group. */
-export function collectTraits(): CollectedTraits {
-  const traits: Traits = {};
-  for (const [group, collect] of Object.entries(COLLECTORS)) {
-    try {
-      traits[group] = collect();
-    } catch (error) {
-      traits[group] = { error: describeError(error) };
+/** Some groups by name, or every one. */
+export type Selection = readonly string[] | "all";
+
+/** Describes this host once. A collector that fails or hangs costs only its own group. */
+export async function collectTraits(groups: Selection = "all"): Promise<CollectedTraits> {
+  if (groups.length === 0) return { traits: {}, hash: "" };
+  const { TraitKeeper } = await import("./keeper.ts");
+  return await new TraitKeeper({ clock: Date.now }).current(groups);
+}
+
+/** The groups that a policy may read. A mention of `traits` that names none could mean any. */
+export function groupsUsedBy(policy: Policy): Selection {
+  const groups = new Set<string>();
+  for (const [text] of stringsIn(policy)) {
+    for (const [, dotted, quoted] of text.matchAll(MENTION)) {
+      const group = dotted ?? quoted;
+      if (group === undefined) return "all";
+      groups.add(group);
     }
   }
-  return { traits, hash: sha256(JSON.stringify(traits)) };
+  return [...groups].sort();
 }
+
+const MENTION = /\btraits\b(?:\.(\w+)|\[["'](\w+))?/g;

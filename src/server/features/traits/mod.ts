@@ -1,15 +1,13 @@
-import { Buffer } from "node:buffer";
 import { api } from "../../../contract/api.ts";
-import { TRAITS_LIMIT_BYTES, traitsNotice, traitsWantedNotice } from "../../../contract/traits.ts";
-import { formatBytes } from "../../../lib/bytes.ts";
+import { splitPaths, traitsNotice, traitsWantedNotice } from "../../../contract/traits.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
-import { MusterError } from "../../../lib/errors.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link, Session } from "../link/mod.ts";
-import { findTraits, loadHashes, saveTraits } from "./store.ts";
+import { inventoryResponse, selectEnvoys } from "./inventory.ts";
+import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
 export { traitsMigrations } from "./store.ts";
 
@@ -20,35 +18,37 @@ interface Deps {
   clock: Clock;
 }
 
-/** What hosts report about themselves. They send it only when its hash has changed. */
+/** What hosts report about themselves. They send only the groups that have changed. */
 export function createTraits({ db, envoys, link, clock }: Deps): Feature {
-  const hashes = loadHashes(db);
+  const reports = loadReports(db);
   const askedFor = new WeakMap<Session, string>();
 
   link.onCheckIn((session, { traitsHash }) => {
-    if (traitsHash === hashes.get(session.envoy.id) || traitsHash === askedFor.get(session)) return;
+    const { id } = session.envoy;
+    if (traitsHash === reports.get(id)?.hash || traitsHash === askedFor.get(session)) return;
     askedFor.set(session, traitsHash);
-    session.notify(traitsWantedNotice, {});
+    session.notify(traitsWantedNotice, { have: groupHashes(db, id) });
   });
 
-  link.onNotice(traitsNotice, (session, { hash, traits }) => {
-    const json = JSON.stringify(traits);
-    if (Buffer.byteLength(json) > TRAITS_LIMIT_BYTES) {
-      throw new MusterError("tooLarge", `traits may be at most ${formatBytes(TRAITS_LIMIT_BYTES)}`);
-    }
+  link.onNotice(traitsNotice, (session, update) => {
     const { id } = session.envoy;
-    db.write((tx) => saveTraits(tx, id, { hash, collected_at: timestamp(clock()), json }));
-    hashes.set(id, hash);
+    const report = { hash: update.hash, collected_at: timestamp(clock()) };
+    db.write((tx) => saveUpdate(tx, id, { ...update, ...report }));
+    reports.set(id, report);
     askedFor.delete(session);
   });
 
+  const collectedAt = (id: string): string | null => reports.get(id)?.collected_at ?? null;
   return {
     routes: [
       handle(api.getTraits, ({ params }) => {
         const { id, hostname } = envoys.require(params.hostname);
-        const row = findTraits(db, id);
-        const traits = JSON.parse(row?.json ?? "{}");
-        return { hostname, collected_at: row?.collected_at ?? null, traits };
+        const traits = readGroups(db, [id]).get(id) ?? {};
+        return { hostname, collected_at: collectedAt(id), traits };
+      }),
+      handle(api.getInventory, async ({ query }) => {
+        const chosen = await selectEnvoys(db, envoys.active(), query.where);
+        return inventoryResponse(db, chosen, { show: query.show.flatMap(splitPaths), collectedAt });
       }),
     ],
   };

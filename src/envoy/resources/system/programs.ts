@@ -1,0 +1,93 @@
+import { statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { MIB } from "../../../lib/bytes.ts";
+import { formatDuration, MINUTE } from "../../../lib/duration.ts";
+import { runProgram, type RunResult } from "../../../lib/process.ts";
+import { clip } from "../../../lib/text.ts";
+import { FailureWithOutput } from "../provider.ts";
+
+/** Cron and `su` often give a `PATH` without the administrator's programs. */
+const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin".split(":");
+
+export interface CallOptions {
+  env?: Record<string, string>;
+  /** Default one minute. */
+  timeoutMs?: number;
+  /** The exit codes that are no failure. Default 0 alone. */
+  accept?: readonly number[] | "any";
+}
+
+/** The host's own programs, run with no shell and in the C locale, so that output can be read. */
+export class Programs {
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly folders: readonly string[] = searchPath(),
+  ) {}
+
+  has(name: string): boolean {
+    return this.#find(name) !== undefined;
+  }
+
+  /** Throws, with the program's last words, unless it ends with an accepted code. */
+  async run([name, ...args]: readonly string[], options: CallOptions = {}): Promise<RunResult> {
+    const { timeoutMs = MINUTE, accept = [0] } = options;
+    const program = this.#find(name!);
+    if (!program) throw new Error(`this host has no ${name} program`);
+    const result = await runProgram(program, args, {
+      timeoutMs,
+      signal: this.signal,
+      cwd: "/",
+      env: { PATH: this.folders.join(delimiter), LC_ALL: "C", ...options.env },
+      outputLimit: 16 * MIB,
+    });
+    const { ending, exitCode, stderr } = result;
+    const output = outputOf(result);
+    if (ending === "timeout") {
+      throw new FailureWithOutput(`${name} timed out after ${formatDuration(timeoutMs)}`, output);
+    }
+    if (ending === "aborted" || exitCode === null) {
+      throw new FailureWithOutput(`${name} was ended by a signal`, output);
+    }
+    if (accept === "any" || accept.includes(exitCode)) return result;
+    const reason = clip(stderr.trim().split("\n").at(-1)!, 300);
+    throw new FailureWithOutput(
+      `${name} exited with ${exitCode}${reason && `: ${reason}`}`,
+      output,
+    );
+  }
+
+  /** The lines that a program prints, without the empty ones. */
+  async lines(command: readonly string[], options?: CallOptions): Promise<string[]> {
+    const { stdout, truncated } = await this.run(command, options);
+    if (truncated) throw new Error(`${command[0]} printed more than can be read`);
+    return stdout.split("\n").filter((line) => line.trim() !== "");
+  }
+
+  /** Like {@link lines}, with each line split into words. */
+  async rows(command: readonly string[], options?: CallOptions): Promise<string[][]> {
+    return (await this.lines(command, options)).map((line) => line.trim().split(/\s+/));
+  }
+
+  #find(name: string): string | undefined {
+    return this.folders.map((folder) => join(folder, name)).find(isExecutable);
+  }
+}
+
+/** The end of what a program printed, short enough for a report. */
+export function outputOf({ stdout, stderr }: RunResult): string {
+  return [stdout, stderr].map((text) => text.trimEnd().slice(-8000)).filter(Boolean).join("\n");
+}
+
+function searchPath(): string[] {
+  const given = (Deno.env.get("PATH") ?? "").split(delimiter).filter(Boolean);
+  return [...new Set([...given, ...SYSTEM_PATH])];
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+  } catch {
+    return false; // A folder on the path that we may not enter.
+  }
+}

@@ -1,0 +1,77 @@
+/** Inventory is read a slice of the fleet at a time, so that check-ins keep their pace. */
+import type { InventoryEntry } from "../../../contract/traits.ts";
+import { slicer } from "../../../lib/timers.ts";
+import type { Reader } from "../../platform/database/connection.ts";
+import type { Envoy } from "../envoys/mod.ts";
+import { flatten, groupOf, traitAt, traitIs } from "./paths.ts";
+import { readGroups } from "./store.ts";
+
+const SLICE = 100;
+
+/** The envoys that meet every `PATH=VALUE` condition. */
+export async function selectEnvoys(
+  db: Reader,
+  envoys: Envoy[],
+  conditions: readonly string[],
+): Promise<Envoy[]> {
+  const pause = slicer();
+  let chosen = envoys;
+  for (const condition of conditions) {
+    const equals = condition.indexOf("=");
+    const [path, wanted] = [condition.slice(0, equals), condition.slice(equals + 1)];
+    const kept: Envoy[] = [];
+    for (const slice of slices(chosen)) {
+      const traits = readGroups(db, slice.map(({ id }) => id), [groupOf(path)]);
+      kept.push(...slice.filter(({ id }) => traitIs(traitAt(traits.get(id), path), wanted)));
+      await pause();
+    }
+    chosen = kept;
+  }
+  return chosen;
+}
+
+interface View {
+  /** None means every trait. */
+  show: string[];
+  collectedAt(envoyId: string): string | null;
+}
+
+/** The answer is streamed, since every trait of a large fleet is too much to hold. */
+export function inventoryResponse(db: Reader, envoys: Envoy[], view: View): Response {
+  const body = ReadableStream.from(inventoryJson(db, envoys, view));
+  const headers = {
+    "content-type": "application/json",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+  };
+  return new Response(body, { headers });
+}
+
+async function* inventoryJson(
+  db: Reader,
+  envoys: Envoy[],
+  { show, collectedAt }: View,
+): AsyncGenerator<Uint8Array> {
+  const [pause, encoder] = [slicer(), new TextEncoder()];
+  const groups = show.length > 0 ? show.map(groupOf) : undefined;
+  let separator = "";
+  yield encoder.encode(`{"count":${envoys.length},"envoys":[`);
+  for (const slice of slices(envoys)) {
+    const found = readGroups(db, slice.map(({ id }) => id), groups);
+    const entries = slice.map(({ id, hostname, ip }): InventoryEntry => {
+      const own = found.get(id) ?? {};
+      const traits = flatten(own, groups ? show : Object.keys(own));
+      return { hostname, ip_address: ip, collected_at: collectedAt(id), traits };
+    });
+    yield encoder.encode(separator + JSON.stringify(entries).slice(1, -1));
+    separator = ",";
+    await pause();
+  }
+  yield encoder.encode("]}");
+}
+
+function* slices(envoys: Envoy[]): Generator<Envoy[]> {
+  for (let start = 0; start < envoys.length; start += SLICE) {
+    yield envoys.slice(start, start + SLICE);
+  }
+}
