@@ -12,8 +12,8 @@ import type { Log } from "../lib/log.ts";
 import { untilAborted } from "../lib/shutdown.ts";
 import { settlesWithin, sleep } from "../lib/timers.ts";
 import { Contact } from "./contact.ts";
-import { Converger } from "./converge/converger.ts";
-import { changedAnything } from "./converge/report.ts";
+import { Converger, type Drift } from "./converge/converger.ts";
+import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
 import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
@@ -21,6 +21,7 @@ import { ContentStore } from "./state/content_store.ts";
 import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
+import { RunningCommands } from "./state/running_commands.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
 import { TraitKeeper } from "./traits/keeper.ts";
 
@@ -40,6 +41,8 @@ export class Agent {
   readonly policies: PolicyKeeper;
   readonly outbox: Outbox;
   readonly #credentials: Credentials;
+  readonly #commands: RunningCommands;
+  readonly #content: ContentStore;
   readonly #converger: Converger;
   readonly #scheduler: Scheduler;
   /** The first answer to a check-in, or the first reason that there was none. */
@@ -61,6 +64,7 @@ export class Agent {
       });
     }
     removePartials(state.path);
+    this.#commands = new RunningCommands(state, log);
     const traits = this.#traits = new TraitKeeper({ clock });
     const credentials = this.#credentials = new Credentials(
       identity,
@@ -68,7 +72,7 @@ export class Agent {
     );
     const contact = this.contact = new Contact({ state, clock, log });
     const outbox = this.outbox = new Outbox(state.at("outbox"));
-    const content = new ContentStore(state.at("content"));
+    const content = this.#content = new ContentStore(state.at("content"));
     const timings = (): Directives => contact.directives;
     const checkIn = () => ({
       policyHash: this.policies.held?.hash ?? "",
@@ -83,7 +87,7 @@ export class Agent {
     const { hostname } = identity;
     this.#converger = new Converger({ state, hostname, content, outbox, mayChange, clock, log });
     this.#scheduler = new Scheduler({
-      converge: async (trigger, touched) => await this.converge(trigger, touched) !== undefined,
+      converge: async (trigger, drift) => changedIds(await this.converge(trigger, drift)),
       watched: () => this.#converger.watched,
       hold: () => contact.hold(),
       timings,
@@ -123,6 +127,7 @@ export class Agent {
     work: (stopping: AbortSignal) => Promise<T>,
   ): Promise<T> {
     using _policies = this.policies;
+    using _commands = this.#commands;
     await settlesWithin(this.#traits.current(this.#traits.quickGroups), FIRST_TRAITS_MS);
     const unlink = new AbortController();
     let revocation: unknown;
@@ -145,6 +150,7 @@ export class Agent {
     }
     this.#credentials.markRevoked();
     this.state.policy.remove();
+    this.#content.keepOnly([]);
     throw revocation;
   }
 
@@ -156,11 +162,12 @@ export class Agent {
   }
 
   /** Runs the policy in force, if there is one, and sends the report on its way. */
-  async converge(trigger: string, touched?: ReadonlySet<string>): Promise<RunReport | undefined> {
+  async converge(trigger: string, drift?: Drift): Promise<RunReport | undefined> {
+    await this.#commands.outwaitInherited(this.#stopping.signal);
     const { held } = this.policies;
-    if (!held) return undefined;
+    if (!held || this.#stopping.signal.aborted) return undefined;
     const groups = this.#groupsUsed.get(held) ?? groupsUsedBy(held.policy);
-    const repair = touched && this.#groupsUsed.has(held);
+    const repair = drift?.only && this.#groupsUsed.has(held);
     const traits = repair ? this.#traits.held(groups) : await this.#traits.current(groups);
     this.#groupsUsed.set(held, groups);
     const signal = this.#killing.signal;
@@ -168,7 +175,7 @@ export class Agent {
       trigger,
       held,
       traits,
-      touched,
+      drift,
       signal,
     });
     this.link.sendResults();

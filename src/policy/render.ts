@@ -1,6 +1,6 @@
 import { describeError } from "../lib/errors.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
-import { mergeValues, type Value, type ValueMap } from "../lib/values.ts";
+import { mergeValues, scalarText, type Value, type ValueMap } from "../lib/values.ts";
 import type { Configcrate, Policy, Resource } from "./policy.ts";
 import type { ResourceType } from "./resources/mod.ts";
 import { containsMarkup, hasMarkup } from "./template/markup.ts";
@@ -46,7 +46,7 @@ export class CrateScope {
         return command ? renderer.command(written) : renderer.value(written);
       });
       values[name] = value;
-      pathHadEmpty ||= hadEmpty && name === type.claims;
+      pathHadEmpty ||= name === type.claims && (hadEmpty || lostName(written, value));
     }
     if (pathHadEmpty && values.state === "absent") {
       throw new Error("a substitution in the path came out empty, so nothing is removed");
@@ -76,4 +76,12 @@ export function naming<T>(subject: string, render: () => T): T {
   } catch (cause) {
     throw new Error(`${subject}: ${describeError(cause)}`, { cause });
   }
+}
+
+/** Whether a rendered path has a gap where a name should be, and so means the folder above. */
+function lostName(written: Value, rendered: Value): boolean {
+  const path = scalarText(rendered) ?? "";
+  const slashWasWritten = /[\\/]$/.test(scalarText(written) ?? "");
+  const names = (slashWasWritten ? path.slice(0, -1) : path).split(/[\\/]/).slice(1);
+  return names.some((name) => name === "" || name === ".");
 }

@@ -27,12 +27,19 @@ interface Deps {
   log: Log;
 }
 
+/** The resources whose paths were touched. */
+export interface Drift {
+  /** Those touched before the run, to check them and no others. */
+  only?: ReadonlySet<string>;
+  /** Gives those touched since it was last asked. */
+  meanwhile(): ReadonlySet<string>;
+}
+
 export interface RunRequest {
   trigger: string;
   held: HeldPolicy;
   traits: CollectedTraits;
-  /** The resources whose paths were touched, to check only those. */
-  touched?: ReadonlySet<string>;
+  drift?: Drift;
   signal: AbortSignal;
 }
 
@@ -60,17 +67,18 @@ export class Converger {
 
   /** Gives `undefined` when the run was abandoned, or was a repair with nothing to do. */
   async run(
-    { trigger, held, traits, touched, signal }: RunRequest,
+    { trigger, held, traits, drift, signal }: RunRequest,
   ): Promise<RunReport | undefined> {
     const { content, mayChange, clock } = this.deps;
     const startedAt = clock();
     const previous = this.lastRun;
     const plan = await this.#planFor(held, traits);
-    const repair = touched && previous?.policy_hash === held.hash
-      ? { ids: touched, previous: resultsById(previous) }
-      : undefined;
+    const before = resultsById(previous?.policy_hash === held.hash ? previous : undefined);
+    const repair = drift?.only && before.size > 0 ? drift.only : undefined;
     const results = await runPlan(plan, {
       repair,
+      previous: before,
+      touchedMeanwhile: drift?.meanwhile,
       signal,
       notifications: this.#notifications,
       content: (file) => content.file(file),

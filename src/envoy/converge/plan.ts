@@ -3,6 +3,7 @@ import { describeError } from "../../lib/errors.ts";
 import { slicer } from "../../lib/timers.ts";
 import { valueAt } from "../../lib/values.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { Removals } from "../../policy/removals.ts";
 import type { CrateScope, HostFacts } from "../../policy/render.ts";
 import { PROVIDERS } from "../resources/mod.ts";
 import type { Provider } from "../resources/provider.ts";
@@ -62,11 +63,15 @@ interface Claimant {
 /** Two resources that want one path differently would undo each other for ever. The first wins. */
 class Claims {
   readonly #byPath = new Map<unknown, Claimant>();
+  readonly #removals = new Removals();
 
   async add(claimant: Claimant): Promise<void> {
     const key = claimant.provider.type.claims;
     if (key === undefined) return;
     const path = valueAt(claimant.attributes, [key]);
+    const absent = valueAt(claimant.attributes, ["state"]) === "absent";
+    const conflict = this.#removals.add({ id: claimant.id, path: String(path), absent });
+    if (conflict) throw new Error(conflict);
     const first = this.#byPath.get(path);
     if (!first) this.#byPath.set(path, claimant);
     else if (!isDeepStrictEqual(await wishOf(first), await wishOf(claimant))) {

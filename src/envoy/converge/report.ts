@@ -55,6 +55,10 @@ export function changedAnything(report: RunReport): boolean {
   return report.resources.some(({ changed }) => changed);
 }
 
+export function changedIds(report: RunReport | undefined): Set<string> {
+  return new Set([...resultsById(report)].filter(([, { changed }]) => changed).map(([id]) => id));
+}
+
 /** Whether two runs left the host in the same condition, whatever each had to do. */
 export function sameCondition(a: RunReport, b: RunReport): boolean {
   const condition = ({ policy_hash, resources }: RunReport): string =>
@@ -65,6 +69,6 @@ export function sameCondition(a: RunReport, b: RunReport): boolean {
   return condition(a) === condition(b);
 }
 
-function succeeded({ action }: ResourceResult): boolean {
+export function succeeded({ action }: ResourceResult): boolean {
   return action !== "failed" && action !== "skipped";
 }

@@ -1,13 +1,14 @@
 import type { ResourceResult } from "../../contract/runs.ts";
 import { describeError } from "../../lib/errors.ts";
 import { clip } from "../../lib/text.ts";
-import { slicer } from "../../lib/timers.ts";
+import { settlesWithin, slicer } from "../../lib/timers.ts";
 import type { Content } from "../../policy/policy.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import { Folders } from "../resources/fs/folders.ts";
 import { type Change, FailureWithOutput, type Host } from "../resources/provider.ts";
 import type { Notifications } from "./notifications.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
+import { succeeded } from "./report.ts";
 
 export interface RunOptions {
   /** Check, and change nothing. */
@@ -20,12 +21,19 @@ export interface RunOptions {
    * Makes it a repair: only these resources are checked, with those that they notify or release.
    * The others stand as they did in `previous`.
    */
-  repair?: { ids: ReadonlySet<string>; previous: ReadonlyMap<string, ResourceResult> };
+  repair?: ReadonlySet<string>;
+  /** The results of the last run under this policy, by id. */
+  previous?: ReadonlyMap<string, ResourceResult>;
+  /** Gives the resources whose paths were touched lately, to repair them while a slow one works. */
+  touchedMeanwhile?(): ReadonlySet<string>;
   /** Called before each change. If it gives false, the run is abandoned. */
   mayChange?(): boolean;
   /** Called after each change. */
   changed?(result: ResourceResult): void;
 }
+
+/** How long a resource may work before others are repaired beside it. */
+const PATIENCE_MS = 200;
 
 type Outcome = Omit<ResourceResult, "configcrate" | "name" | "type" | "changed" | "duration_ms">;
 
@@ -39,7 +47,11 @@ export async function runPlan(
   const pause = slicer();
   const results: ResourceResult[] = [];
   for (const step of plan.steps) {
-    const result = await run.take(step);
+    const taking = run.take(step);
+    while (options.touchedMeanwhile && !await settlesWithin(taking, PATIENCE_MS)) {
+      await run.repairBeside(step, options.touchedMeanwhile());
+    }
+    const result = await taking;
     if (!result || options.signal.aborted) return undefined;
     results.push(result);
     await pause();
@@ -53,6 +65,7 @@ class Run {
   /** The failure behind each resource that failed or was skipped. */
   readonly #blocked = new Map<string, string>();
   readonly #notifiedNow = new Set<string>();
+  readonly #results = new Map<string, ResourceResult>();
   #touchedHost = false;
 
   constructor(
@@ -85,17 +98,34 @@ class Run {
       ...resource.sensitive && { diff: undefined, output: undefined },
       duration_ms: Math.round(performance.now() - started),
     };
+    this.#results.set(id, result);
     if (result.changed) this.options.changed?.(result);
     return result;
   }
 
+  /**
+   * Repairs touched resources that were right when last seen, while `busy` is at work. What they
+   * notify stays owed. One that notifies `busy` waits, or that notification would count as done.
+   */
+  async repairBeside(busy: PlannedStep, touched: ReadonlySet<string>): Promise<void> {
+    if (touched.size === 0) return;
+    using folders = new Folders();
+    const aside = new Run(this.plan, folders, { ...this.options, repair: undefined });
+    for (const step of this.plan.steps) {
+      const { id } = step;
+      if (!touched.has(id) || step === busy || busy.notifiers.includes(id)) continue;
+      const last = this.#results.get(id) ?? this.options.previous?.get(id);
+      if (last && succeeded(last) && !this.options.notifications.has(id)) await aside.take(step);
+    }
+  }
+
   #carriedOver(id: string): Outcome | undefined {
-    const { repair } = this.options;
-    const previous = repair?.previous.get(id);
-    if (!previous || repair!.ids.has(id) || this.#notifiedNow.has(id)) return undefined;
-    const { action, error, output } = previous;
-    if (action === "skipped") return undefined;
-    return action === "failed" ? { action, error, output } : { action: "noop" };
+    const { repair, previous, notifications } = this.options;
+    const last = previous?.get(id);
+    if (!repair || !last || repair.has(id) || this.#notifiedNow.has(id)) return undefined;
+    const { action, error, output } = last;
+    if (action === "failed") return { action, error, output };
+    return action === "skipped" || notifications.has(id) ? undefined : { action: "noop" };
   }
 
   async #converge(step: PlannedStep): Promise<Outcome | undefined> {

@@ -4,11 +4,13 @@ import { SECOND } from "../../lib/duration.ts";
 import type { Log } from "../../lib/log.ts";
 import { Bell, jitter, sleep } from "../../lib/timers.ts";
 import type { Hold } from "../state/holds.ts";
+import type { Drift } from "./converger.ts";
+import { RepairPace, SETTLE_MS } from "./repair_pace.ts";
 import { Watcher } from "./watcher.ts";
 
 interface Deps {
-  /** Runs the policy, or only the `touched` resources. Says whether that was a run at all. */
-  converge(trigger: string, touched?: ReadonlySet<string>): Promise<boolean>;
+  /** Runs the policy, or part of it. Gives the ids of the resources that it changed. */
+  converge(trigger: string, drift: Drift): Promise<ReadonlySet<string>>;
   /** The paths to watch, as of the last run. */
   watched(): ReadonlyMap<string, readonly string[]>;
   hold(): Hold | undefined;
@@ -17,11 +19,6 @@ interface Deps {
   log: Log;
 }
 
-/** An editor saves in several steps. This lets it finish. */
-const SETTLE_MS = 20;
-/** Against a program that keeps undoing our work: after a burst, this long between repairs. */
-const REPAIR_SPACING_MS = 500;
-const REPAIR_BURST = 60;
 const AFTER_ERROR_MS = 5 * SECOND;
 
 /** Decides when to converge: on request, on a touched file, and at an interval. */
@@ -29,11 +26,13 @@ export class Scheduler {
   readonly #bell = new Bell();
   #trigger: string | undefined = "start";
   #waiters: (() => void)[] = [];
-  #touched = new Set<string>();
+  readonly #touched = new Set<string>();
+  /** Those touched since the run in progress last asked. */
+  #touchedMeanwhile = new Set<string>();
   #lastFullRun = -Infinity;
   /** Where in the jitter's range this interval falls. */
   #luck = Math.random();
-  #repairDebtUntil = 0;
+  readonly #pace = new RepairPace();
 
   constructor(private readonly deps: Deps) {}
 
@@ -52,7 +51,10 @@ export class Scheduler {
   async run(signal: AbortSignal): Promise<void> {
     const { log } = this.deps;
     using watcher = new Watcher((ids) => {
-      for (const id of ids) this.#touched.add(id);
+      for (const id of ids) {
+        this.#touched.add(id);
+        this.#touchedMeanwhile.add(id);
+      }
       this.#bell.ring();
     }, log);
     let heldFor: string | undefined;
@@ -82,10 +84,15 @@ export class Scheduler {
     const { convergeMs, jitterPercent } = this.deps.timings();
     const dueIn = this.#lastFullRun + jitter(convergeMs, jitterPercent, () => this.#luck) -
       performance.now();
+    const repairIn = [...this.#touched]
+      .reduce(
+        (soonest, id) => Math.min(soonest, this.#pace.waitFor(id, performance.now())),
+        Infinity,
+      );
     if (this.#trigger || dueIn <= 0) await this.#wholeRun(this.#trigger ?? "interval");
-    else if (this.#touched.size > 0) await this.#repair(signal);
+    else if (repairIn === 0) await this.#repair(signal);
     else {
-      await this.#bell.wait(dueIn, signal);
+      await this.#bell.wait(Math.min(dueIn, repairIn), signal);
       return false;
     }
     return true;
@@ -96,7 +103,7 @@ export class Scheduler {
     this.#trigger = undefined;
     this.#touched.clear();
     try {
-      await this.deps.converge(trigger);
+      await this.#converge(trigger);
     } finally {
       [this.#lastFullRun, this.#luck] = [performance.now(), Math.random()];
       for (const resolve of waiters) resolve();
@@ -104,15 +111,28 @@ export class Scheduler {
   }
 
   async #repair(signal: AbortSignal): Promise<void> {
-    const overdrawn = this.#repairDebtUntil - performance.now() - REPAIR_BURST * REPAIR_SPACING_MS;
-    await sleep(Math.max(SETTLE_MS, overdrawn), signal);
+    await sleep(SETTLE_MS, signal);
     // A new policy that came meanwhile is run whole.
     if (this.#trigger || signal.aborted) return;
-    const touched = this.#touched;
-    this.#touched = new Set();
-    if (await this.deps.converge("drift", touched)) {
-      this.#repairDebtUntil = Math.max(this.#repairDebtUntil, performance.now()) +
-        REPAIR_SPACING_MS;
-    }
+    const checked = this.#ready(this.#touched);
+    for (const id of checked) this.#touched.delete(id);
+    const changed = await this.#converge("drift", checked);
+    const longestMs = this.deps.timings().convergeMs;
+    this.#pace.note({ checked, changed }, { now: performance.now(), longestMs });
+  }
+
+  #converge(trigger: string, only?: ReadonlySet<string>): Promise<ReadonlySet<string>> {
+    this.#touchedMeanwhile = new Set();
+    const meanwhile = (): ReadonlySet<string> => {
+      const touched = this.#touchedMeanwhile;
+      this.#touchedMeanwhile = new Set();
+      return this.#ready(touched);
+    };
+    return this.deps.converge(trigger, { only, meanwhile });
+  }
+
+  #ready(ids: ReadonlySet<string>): Set<string> {
+    const now = performance.now();
+    return new Set([...ids].filter((id) => this.#pace.waitFor(id, now) === 0));
   }
 }

@@ -1,5 +1,5 @@
 /** Liquid as the stacks language has it: a fixed list of tags and filters, and strict names. */
-import { Context, Liquid, LiquidError, toValue } from "liquidjs";
+import { Context, Liquid, LiquidError, Token, toValue } from "liquidjs";
 import { MIB } from "../../lib/bytes.ts";
 import { SECOND } from "../../lib/duration.ts";
 import { didYouMean } from "../../lib/suggest.ts";
@@ -50,9 +50,25 @@ export function createEngine(printing: Printing): Liquid {
       });
     }
   }
+  engine.registerFilter("divided_by", function (dividend: unknown, divisor: unknown): number {
+    const [written] = this.token.args;
+    return divide(
+      dividend,
+      divisor,
+      written instanceof Token && /^-?\d+\./.test(written.getText()),
+    );
+  });
   engine.registerFilter("default", orDefault);
   engine.registerFilter("unquoted", { raw: true, handler: printing.unquoted });
   return engine;
+}
+
+/** As in standard Liquid, whole numbers give a whole number: `7` by `2` is 3, and by `2.0`, 3.5. */
+function divide(dividend: unknown, divisor: unknown, writtenAsDecimal: boolean): number {
+  const quotient = Number(dividend) / Number(divisor);
+  if (!Number.isFinite(quotient)) throw new Error("divided_by needs two numbers, the second not 0");
+  const whole = [dividend, divisor].every((operand) => !String(asTyped(operand)).includes("."));
+  return whole && !writtenAsDecimal ? Math.floor(quotient) : quotient;
 }
 
 /** Unlike Liquid's own, this keeps `false`: a flag that was turned off must stay off. */

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { type Liquid, Output, type Template, toValue } from "liquidjs";
+import { type Liquid, Output, Tag, type Template, toValue } from "liquidjs";
 import { shellWord } from "../../lib/shell_word.ts";
 import { isMap, isMarked, type Value, valueAt, type ValueMap } from "../../lib/values.ts";
 import {
@@ -18,6 +18,7 @@ export interface Rendered<T> {
   hadEmpty: boolean;
 }
 
+const BRANCHING = ["if", "unless", "case", "for"];
 const ONE_EXPRESSION = /^\{\{((?:(?!\}\}).)*)\}\}$/s;
 
 /**
@@ -139,10 +140,16 @@ export class Renderer {
 
   #render(engine: Liquid, text: string): string {
     const templates = this.#parse(engine, text);
-    const output: string = this.#explained(
-      text,
-      () => engine.renderSync(templates, this.#context(engine)),
-    );
+    const context = this.#context(engine);
+    let output = "";
+    for (const template of templates) {
+      const part: string = this.#explained(text, () => engine.renderSync([template], context));
+      // A branch that printed nothing leaves the same gap as an empty value does.
+      this.#hadEmpty ||= part === "" && template instanceof Tag &&
+        BRANCHING.includes(template.name);
+      output += part;
+      if (output.length > RENDER_LIMITS.bytes) break;
+    }
     const { bytes } = RENDER_LIMITS;
     if (output.length > bytes || Buffer.byteLength(output) > bytes) throw new Error(TOO_LARGE);
     return output;

@@ -48,6 +48,10 @@ Deno.test("templates render as the language says", () => {
         "B1.10",
       ],
       ["{{ vars.debug | default: true }} {{ vars.port | plus: 1 }}", "no 8081"],
+      [
+        "{{ 7 | divided_by: 2 }} {{ 7 | divided_by: 2.0 }} {{ 7 | divided_by: vars.versions[1] }}",
+        "3 3.5 3.5",
+      ],
       ["{{ vars.url }}", "http://web-1:8080"],
       [
         "{{ vars.raw }} {{ vars.copy }} {{ traits.motd }}",

@@ -5,8 +5,9 @@ import { didYouMean } from "../../lib/suggest.ts";
 import { isMap, mergeValues, scalarText, valueAt, type ValueMap } from "../../lib/values.ts";
 import { orderSteps } from "../order.ts";
 import { bareId, type Resource, resourceId } from "../policy.ts";
+import { Removals } from "../removals.ts";
 import { RESOURCE_TYPES } from "../resources/mod.ts";
-import { hasMarkup } from "../template/markup.ts";
+import { containsMarkup, hasMarkup } from "../template/markup.ts";
 import type { ConfigcrateFile } from "./configcrate.ts";
 import type { Findings, Located } from "./findings.ts";
 import { idOf } from "./resource.ts";
@@ -73,10 +74,15 @@ export function checkTogether(files: readonly ConfigcrateFile[]): void {
     );
   }
 
+  const removals = new Removals();
   const claims = new Map<string, { id: string; resource: Resource }>();
   for (const { id, resource } of steps) {
     const path = literalClaim(resource);
     if (path === undefined) continue;
+    const { state } = resource.attributes;
+    const conflict = !containsMarkup(state) &&
+      removals.add({ id, path, absent: state === "absent" });
+    if (conflict) writtenAt(id).problem(conflict);
     const first = claims.get(path);
     if (!first) claims.set(path, { id, resource });
     else if (!isDeepStrictEqual(declared(first.resource), declared(resource))) {
