@@ -12,18 +12,23 @@ import type { Log } from "../lib/log.ts";
 import { untilAborted } from "../lib/shutdown.ts";
 import { settlesWithin, sleep } from "../lib/timers.ts";
 import { Contact } from "./contact.ts";
-import { Converger } from "./converge/converger.ts";
+import { Converger, type Drift } from "./converge/converger.ts";
+import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
-import { PolicyKeeper } from "./policy_keeper.ts";
+import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
 import { ContentStore } from "./state/content_store.ts";
 import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
-import { collectTraits } from "./traits/collect.ts";
+import { RunningCommands } from "./state/running_commands.ts";
+import { groupsUsedBy, type Selection } from "./traits/collect.ts";
+import { TraitKeeper } from "./traits/keeper.ts";
 
 /** At start-up, a short wait for news of maintenance or a newer policy, before the cached one runs. */
 const FIRST_CONTACT_MS = 3 * SECOND;
+/** At start-up, how long the link waits for the traits that are quick to collect. */
+const FIRST_TRAITS_MS = SECOND;
 /** When told to stop, how long a command that is under way may go on. */
 const DRAIN_MS = 20 * SECOND;
 /** How often to look for what `pause`, `resume` and `once` leave in the state folder. */
@@ -36,13 +41,18 @@ export class Agent {
   readonly policies: PolicyKeeper;
   readonly outbox: Outbox;
   readonly #credentials: Credentials;
+  readonly #commands: RunningCommands;
+  readonly #content: ContentStore;
   readonly #converger: Converger;
   readonly #scheduler: Scheduler;
   /** The first answer to a check-in, or the first reason that there was none. */
   readonly #firstContact = Promise.withResolvers<MusterError | undefined>();
   readonly #stopping = new AbortController();
   readonly #killing = new AbortController();
-  #traits = collectTraits();
+  readonly #traits: TraitKeeper;
+  readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
+  /** Whether it stays running, and so has time to collect traits between runs. */
+  #resident = false;
   #policyHash: string | undefined;
   #told: { condition?: unknown; status?: unknown } = {};
 
@@ -54,17 +64,19 @@ export class Agent {
       });
     }
     removePartials(state.path);
+    this.#commands = new RunningCommands(state, log);
+    const traits = this.#traits = new TraitKeeper({ clock });
     const credentials = this.#credentials = new Credentials(
       identity,
       (own) => state.identity.write(own),
     );
     const contact = this.contact = new Contact({ state, clock, log });
     const outbox = this.outbox = new Outbox(state.at("outbox"));
-    const content = new ContentStore(state.at("content"));
+    const content = this.#content = new ContentStore(state.at("content"));
     const timings = (): Directives => contact.directives;
     const checkIn = () => ({
       policyHash: this.policies.held?.hash ?? "",
-      traitsHash: this.#traits.hash,
+      traitsHash: traits.hash,
       lastRunAt: Date.parse(this.#converger.lastRun?.finished_at ?? "") || 0,
     });
     const link = this.link = new Link({ credentials, outbox, timings, checkIn, clock, log });
@@ -75,7 +87,7 @@ export class Agent {
     const { hostname } = identity;
     this.#converger = new Converger({ state, hostname, content, outbox, mayChange, clock, log });
     this.#scheduler = new Scheduler({
-      converge: async (trigger, touched) => await this.converge(trigger, touched) !== undefined,
+      converge: async (trigger, drift) => changedIds(await this.converge(trigger, drift)),
       watched: () => this.#converger.watched,
       hold: () => contact.hold(),
       timings,
@@ -84,7 +96,10 @@ export class Agent {
     });
 
     contact.follow(link, (before) => this.#contactChanged(before));
-    link.onNotice(traitsWantedNotice, () => link.notify(traitsNotice, this.#traits));
+    link.onNotice(
+      traitsWantedNotice,
+      ({ have }) => link.notify(traitsNotice, traits.updateFor(have)),
+    );
     link.on("connected", () => this.#told.condition = undefined);
     link.on("answered", () => this.#firstContact.resolve(undefined));
     link.on("lost", (reason) => this.#firstContact.resolve(reason));
@@ -92,12 +107,17 @@ export class Agent {
 
   /** Keeps the host converged until `signal` aborts. Throws if the envoy is revoked. */
   run(signal: AbortSignal): Promise<void> {
+    this.#resident = true;
     return this.whileLinked(signal, async (stopping) => {
       await settlesWithin(
         Promise.race([this.upToDate(), untilAborted(stopping)]),
         FIRST_CONTACT_MS,
       );
-      await Promise.all([this.#scheduler.run(stopping), this.#heedLocalCommands(stopping)]);
+      await Promise.all([
+        this.#scheduler.run(stopping),
+        this.#heedLocalCommands(stopping),
+        this.#traits.keepFresh(stopping, () => this.link.checkInNow()),
+      ]);
     });
   }
 
@@ -107,11 +127,14 @@ export class Agent {
     work: (stopping: AbortSignal) => Promise<T>,
   ): Promise<T> {
     using _policies = this.policies;
+    using _commands = this.#commands;
+    await settlesWithin(this.#traits.current(this.#traits.quickGroups), FIRST_TRAITS_MS);
     const unlink = new AbortController();
     let revocation: unknown;
     const linked = this.link.run(unlink.signal).catch((error) => (revocation = error));
     void Promise.race([linked, untilAborted(signal)]).then(async () => {
       this.#stopping.abort();
+      this.#traits.stop();
       await sleep(DRAIN_MS, unlink.signal);
       this.#killing.abort();
     });
@@ -127,6 +150,7 @@ export class Agent {
     }
     this.#credentials.markRevoked();
     this.state.policy.remove();
+    this.#content.keepOnly([]);
     throw revocation;
   }
 
@@ -138,20 +162,26 @@ export class Agent {
   }
 
   /** Runs the policy in force, if there is one, and sends the report on its way. */
-  async converge(trigger: string, touched?: ReadonlySet<string>): Promise<RunReport | undefined> {
+  async converge(trigger: string, drift?: Drift): Promise<RunReport | undefined> {
+    await this.#commands.outwaitInherited(this.#stopping.signal);
     const { held } = this.policies;
-    if (!touched) this.#traits = collectTraits();
-    if (!held) return undefined;
+    if (!held || this.#stopping.signal.aborted) return undefined;
+    const groups = this.#groupsUsed.get(held) ?? groupsUsedBy(held.policy);
+    const repair = drift?.only && this.#groupsUsed.has(held);
+    const traits = repair ? this.#traits.held(groups) : await this.#traits.current(groups);
+    this.#groupsUsed.set(held, groups);
     const signal = this.#killing.signal;
     const report = await this.#converger.run({
       trigger,
       held,
-      traits: this.#traits,
-      touched,
+      traits,
+      drift,
       signal,
     });
     this.link.sendResults();
     if (report) void this.policies.tendContent();
+    if (report && changedAnything(report)) this.#traits.hasten();
+    if (report && !this.#resident) await this.#traits.current("all");
     return report;
   }
 
