@@ -25,13 +25,13 @@ export function updateLedger(
   const unclear = new Set<string>();
   for (const [index, step] of plan.steps.entries()) {
     if (step.fault !== undefined) unclear.add(step.id);
-    const entry = entryOf(step);
-    if (!entry) continue;
-    const key = keyOf(entry);
-    named.add(key);
     const succeeded = !["failed", "skipped"].includes(results[index]!.action);
-    if (succeeded && valueAt(step, ["attributes", "state"]) === "absent") after.delete(key);
-    else if (succeeded || after.has(key)) after.set(key, entry);
+    for (const entry of entriesOf(step)) {
+      const key = keyOf(entry);
+      named.add(key);
+      if (succeeded && valueAt(step, ["attributes", "state"]) === "absent") after.delete(key);
+      else if (succeeded || after.has(key)) after.set(key, entry);
+    }
   }
   for (const [key, entry] of after) {
     if (named.has(key) || unclear.has(entry.resource) || unclear.has(bareId(entry.resource))) {
@@ -56,14 +56,17 @@ export function changedOrphans(before: Ledger, after: Ledger): Orphan[] | undefi
   return isDeepStrictEqual(old, orphans) ? undefined : orphans;
 }
 
-/** A thing is known by its path or its own name, so that renaming its resource orphans nothing. */
-function entryOf(step: PlannedStep): Entry | undefined {
-  if (step.fault !== undefined || step.idle !== undefined) return undefined;
+/**
+ * A thing is known by what its resource claims, or by the attribute named after its type, so that
+ * renaming the resource orphans nothing. Only one with neither is known by the resource's id.
+ */
+function entriesOf(step: PlannedStep): Entry[] {
+  if (step.fault !== undefined || step.idle !== undefined) return [];
   const { name: type, claims } = step.provider.type;
-  if (type === "exec") return undefined;
-  const subject = scalarText(valueAt(step.attributes, [claims ?? type]));
-  const isPath = claims !== undefined && subject !== undefined;
-  return { resource: step.id, type, subject: subject ?? step.id, isPath };
+  if (type === "exec") return [];
+  return [valueAt(step.attributes, [claims ?? type])].flat().map((name) => (
+    { resource: step.id, type, subject: scalarText(name) ?? step.id, isPath: claims === "path" }
+  ));
 }
 
 function keyOf({ type, subject, isPath }: Entry): string {
