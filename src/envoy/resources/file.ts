@@ -5,6 +5,7 @@ import type { TreeFile } from "../../policy/tree/files.ts";
 import { diffTo, holds, mayBePlanted, replaceFile, textContent } from "./fs/content.ts";
 import { type Entry, inTheWay, openEntry } from "./fs/folders.ts";
 import { type Metadata, metadataDifferences, setMetadata, wantedMetadata } from "./fs/metadata.ts";
+import { runValidator } from "./fs/validator.ts";
 import { type Change, type Host, provider } from "./provider.ts";
 
 type Attributes = AttributesOf<typeof file>;
@@ -34,12 +35,14 @@ export const fileProvider = provider(file, {
       return { action: "updated", summary, apply: () => correct(entry, metadata) };
     }
     const next = content ?? textContent("");
+    const approve = (candidate: string): Promise<void> =>
+      runValidator(attributes.validate, candidate, host);
     const what = [current ? "content" : "a link is replaced by the file", ...differences];
     return {
       action: stats ? "updated" : "created",
       summary: stats ? `${path}: ${what.join(", ")}` : path,
       diff: await diffTo(path, entry, next),
-      apply: () => replaceFile(host.folders.prepare(path), next, metadata),
+      apply: () => replaceFile(host.folders.prepare(path), next, { ...metadata, approve }),
     };
   },
 });

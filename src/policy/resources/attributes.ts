@@ -1,7 +1,7 @@
 /** Attributes that several types of resource share. */
 import { normalize, parse } from "node:path";
 import { z } from "zod/v4";
-import { asText, choice, parsed } from "../../lib/scalars.ts";
+import { asText, choice, flag, parsed } from "../../lib/scalars.ts";
 
 /** Absolute here or on Windows, since the server does not know which the host is. */
 const ABSOLUTE = /^(\/|[A-Za-z]:[\\/])/;
@@ -38,3 +38,40 @@ export const ownership = {
 
 export const presence = choice(["present", "absent"]).default("present")
   .describe("`absent` removes it.");
+
+export const oneLine = asText(z.string().regex(/^[^\0\r\n]*$/, "must be one line"));
+
+export const pattern = asText(
+  z.string().min(1).refine(isPattern, "must be a regular expression, as JavaScript writes them"),
+);
+
+function isPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
+export const validate = asText(z.string().regex(/%s/, "must have %s where the file's path goes"))
+  .optional()
+  .describe(
+    "A command that must accept the new content before it replaces the old, with `%s` for its " +
+      "path. A dry run does not run it.",
+  );
+
+/** For resources that change a part of a file and leave the rest. */
+export const editing = {
+  path: managedPath.describe("The file. It keeps its owner, its mode and every other byte."),
+  state: presence,
+  create: flag.default(false).describe("Make the file, with mode 0644, if it is missing."),
+  validate,
+};
+
+/** Where something new goes in a file. */
+export const placement = {
+  after: pattern.optional().describe("When new, it goes after the last line that matches this."),
+  before: pattern.optional().describe(
+    "Or before the first line that matches this. With neither, or no match, it goes at the end.",
+  ),
+};

@@ -1,5 +1,5 @@
 import { nonEmptyText, section, text } from "../../lib/scalars.ts";
-import { managedPath, mode, ownership, presence } from "./attributes.ts";
+import { managedPath, mode, ownership, presence, validate } from "./attributes.ts";
 import { atMostOneOf, resourceType } from "./resource_type.ts";
 
 export const file = resourceType({
@@ -15,7 +15,9 @@ export const file = resourceType({
     source: nonEmptyText.optional().describe("A path under `files/`, to copy byte for byte."),
     mode: mode.optional().describe("Octal. When not given, a new file gets 0644."),
     ...ownership,
+    validate,
   }),
+  commands: ["validate"],
   assets: { template: "templates", source: "files" },
   claims: "path",
   conflicts: (given) => atMostOneOf(given, ["content", "template", "source"]),

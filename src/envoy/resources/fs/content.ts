@@ -9,7 +9,11 @@ import { DIFFABLE_BYTES, textDiff } from "./text_diff.ts";
 
 /** Text as the content of a file. */
 export function textContent(text: string): TreeFile {
-  const bytes = Buffer.from(text);
+  return bytesContent(Buffer.from(text));
+}
+
+/** Bytes as the content of a file. */
+export function bytesContent(bytes: Uint8Array): TreeFile {
   return { size: bytes.length, chunks: () => [bytes] };
 }
 
@@ -19,6 +23,15 @@ export async function holds({ at, stats }: Entry, wanted: TreeFile): Promise<boo
   using file = openEntry(at, "file");
   if (wanted.sha256) return await digestOf(contentOf(file)) === wanted.sha256;
   return Buffer.compare(readWhole(contentOf(file)), readWhole(wanted)) === 0;
+}
+
+/** All that the regular file at an entry holds. */
+export function readEntry(entry: Entry): Uint8Array {
+  using file = openEntry(entry.at, "file");
+  if (mayBePlanted(entry, file)) {
+    throw new Error(`${entry.at} has other hard links, in a folder that a user controls`);
+  }
+  return readWhole(contentOf(file));
 }
 
 /** A diff from what is at an entry to `wanted`, if both are small and are text. */
@@ -39,14 +52,18 @@ export function mayBePlanted({ exposed }: Entry, { stats }: Opened): boolean {
   return exposed && stats.nlink > 1;
 }
 
-/** Replaces whatever is at an entry. If this fails, what was there is whole. */
+/**
+ * Replaces whatever is at an entry. If this fails, what was there is whole. `approve` is shown the
+ * new file just before the swap, and throws to prevent it.
+ */
 export async function replaceFile(
   { at }: Entry,
   content: TreeFile,
-  metadata: Metadata,
+  { approve, ...metadata }: Metadata & { approve?(candidate: string): Promise<void> },
 ): Promise<void> {
   using file = new AtomicFile(at, metadata);
   for await (const chunk of streamOf(content)) file.write(chunk);
+  await approve?.(file.partialPath);
   file.commit();
 }
 

@@ -1,0 +1,68 @@
+import { Buffer } from "node:buffer";
+import { formatBytes, MIB } from "../../../lib/bytes.ts";
+import { describeError } from "../../../lib/errors.ts";
+import { bytesContent, diffTo, readEntry, replaceFile } from "../fs/content.ts";
+import { type Entry, inTheWay } from "../fs/folders.ts";
+import { wantedMetadata } from "../fs/metadata.ts";
+import { runValidator } from "../fs/validator.ts";
+import type { Change, Host } from "../provider.ts";
+import { TextLines } from "./text_lines.ts";
+
+const EDITABLE_BYTES = 16 * MIB;
+
+interface Target {
+  path: string;
+  state: "present" | "absent";
+  create: boolean;
+  validate?: string;
+}
+
+/** The change, if any, that `edit` makes to a file. It throws for a file that it cannot read. */
+export async function editFile(
+  { path, state, create, validate }: Target,
+  host: Host,
+  edit: (lines: TextLines) => void,
+): Promise<Change | undefined> {
+  const entry = host.folders.find(path);
+  const before = readEditable(path, entry);
+  if (!before && state === "absent") return undefined;
+  if (!before && !create) throw new Error(`${path} does not exist. To make it, set create: true`);
+
+  const lines = new TextLines(before ?? new Uint8Array());
+  try {
+    edit(lines);
+  } catch (cause) {
+    throw new Error(`${path} is left alone: ${describeError(cause)}`, { cause });
+  }
+  const after = lines.bytes();
+  if (same(before, after)) return undefined;
+
+  const content = bytesContent(after);
+  const metadata = await wantedMetadata({}, entry?.stats, 0o644);
+  const approve = async (candidate: string): Promise<void> => {
+    await runValidator(validate, candidate, host);
+    if (same(before, readEditable(path, host.folders.find(path)))) return;
+    throw new Error(`${path} was changed by something else meanwhile, and is left alone`);
+  };
+  return {
+    action: !before ? "created" : state === "absent" ? "removed" : "updated",
+    summary: before ? `${path}: ${state === "absent" ? "lines" : "content"}` : path,
+    diff: await diffTo(path, entry, content),
+    apply: () => replaceFile(host.folders.prepare(path), content, { ...metadata, approve }),
+  };
+}
+
+function readEditable(path: string, entry: Entry | undefined): Uint8Array | undefined {
+  if (!entry?.stats) return undefined;
+  if (!entry.stats.isFile()) throw inTheWay(path, entry.stats, "file");
+  if (entry.stats.size > EDITABLE_BYTES) {
+    throw new Error(`${path} is larger than ${formatBytes(EDITABLE_BYTES)}, and is left alone`);
+  }
+  const bytes = readEntry(entry);
+  if (bytes.includes(0)) throw new Error(`${path} is binary or UTF-16, and is left alone`);
+  return bytes;
+}
+
+function same(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {
+  return a && b ? Buffer.compare(a, b) === 0 : a === b;
+}

@@ -1,0 +1,23 @@
+import { section } from "../../lib/scalars.ts";
+import { editing, oneLine, pattern, placement } from "./attributes.ts";
+import { atMostOneOf, requiredWhenPresent, resourceType } from "./resource_type.ts";
+
+export const line = resourceType({
+  name: "line",
+  summary: "One line of a file. `absent` removes every line that equals `line` or fits `match`.",
+  example: 'path: /etc/ssh/sshd_config\nline: PermitRootLogin no\nmatch: "^#?PermitRootLogin "\n' +
+    "validate: sshd -t -f %s",
+  attributes: section({
+    ...editing,
+    line: oneLine.optional().describe("The whole line."),
+    match: pattern.optional().describe(
+      "A regular expression. The first line that fits it is replaced, and later ones are removed.",
+    ),
+    ...placement,
+  }),
+  commands: ["validate"],
+  conflicts: (given) => [
+    ...atMostOneOf(given, ["after", "before"]),
+    ...requiredWhenPresent("match" in given ? given : { ...given, state: "present" }, "line"),
+  ],
+});
