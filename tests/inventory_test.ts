@@ -2,13 +2,13 @@ import { seedEnvoys } from "../scripts/bench/inventory.ts";
 import { COLLECTORS } from "../src/envoy/traits/collectors.ts";
 import { assert, exits, motd, request, startFleet } from "./support/mod.ts";
 
-Deno.test("an envoy reports every group, and a restart loses none", async () => {
+Deno.test("an envoy reports its groups, and a restart loses none", async () => {
   await using fleet = await startFleet();
   const envoy = await fleet.enroll("a");
   await fleet.publish(motd("{{ traits.packages.manager }}"));
   await exits(envoy.cli(["once"]), 0);
   const reported = async () => (await fleet.api.getTraits({ hostname: "a" })).traits;
-  const groups = Object.keys(COLLECTORS).sort();
+  const groups = Object.keys(COLLECTORS).filter((name) => name !== "updates").sort();
   assert.deepEqual(Object.keys(await reported()), groups);
   assert.equal(fleet.read("a", "motd"), (await reported()).packages.manager);
 

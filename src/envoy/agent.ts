@@ -174,7 +174,7 @@ export class Agent {
     this.link.sendResults();
     if (report) void this.policies.tendContent();
     if (report && changedAnything(report)) this.#traits.hasten();
-    if (report && !this.#resident) await this.#traits.current("all");
+    if (report && !this.#resident) await this.#traits.current(this.#traits.cheapGroups);
     return report;
   }
 

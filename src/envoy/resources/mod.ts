@@ -1,11 +1,17 @@
+import { authorizedKeyProvider } from "./authorized_key.ts";
 import { blockProvider } from "./block.ts";
+import { cronProvider } from "./cron.ts";
 import { directoryProvider } from "./directory.ts";
 import { execProvider } from "./exec.ts";
 import { fileProvider } from "./file.ts";
+import { groupProvider } from "./group.ts";
 import { iniProvider } from "./ini.ts";
 import { lineProvider } from "./line.ts";
+import { packageProvider } from "./package.ts";
 import type { Provider } from "./provider.ts";
+import { serviceProvider } from "./service.ts";
 import { symlinkProvider } from "./symlink.ts";
+import { userProvider } from "./user.ts";
 
 /** The provider of every type of resource, by the type's name. */
 export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
@@ -16,6 +22,12 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
     lineProvider,
     blockProvider,
     iniProvider,
+    packageProvider,
+    serviceProvider,
+    userProvider,
+    groupProvider,
+    authorizedKeyProvider,
+    cronProvider,
     execProvider,
   ]
     .map((provider) => [provider.type.name, provider]),

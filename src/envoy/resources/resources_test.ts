@@ -10,15 +10,11 @@ import {
   UNSHARE,
   until,
 } from "../../../tests/support/mod.ts";
+import { keepsContract, picture } from "../../../tests/support/resource_contract.ts";
 import { RESOURCE_TYPES } from "../../policy/resources/mod.ts";
 import { PROVIDERS } from "./mod.ts";
 
 const modeOf = (path) => fs.lstatSync(path).mode & 0o7777;
-const picture = (folder) =>
-  fs.readdirSync(folder, { recursive: true }).sort().map((name) => {
-    const { mode, ino, size, mtimeMs } = fs.lstatSync(`${folder}/${name}`);
-    return [name, mode, ino, size, mtimeMs];
-  });
 
 const write = (bench) => bench.write({ "host/a/b": "x" });
 const link = (bench) => (bench.write({}, "host/a"), fs.symlinkSync("elsewhere", bench.at("a/b")));
@@ -48,22 +44,10 @@ for (const [attributes, drift] of CASES) {
     const resource = { path: "$HOST/a/b", ...attributes };
     bench.write({}, "host");
     if (attributes.state === "absent") drift(bench);
-    for (let round = 0; round < 2; round++) {
-      const before = picture(bench.at(""));
-      const predicted = await bench.one(resource, { dryRun: true });
-      assert.deepEqual(picture(bench.at("")), before, "a dry run changes nothing");
-      const { action, summary, diff, changed } = await bench.one(resource);
-      assert.deepEqual([action, summary, diff, changed], [
-        predicted.action,
-        predicted.summary,
-        predicted.diff,
-        true,
-      ]);
-      const after = picture(bench.at(""));
-      assert.equal((await bench.one(resource)).action, "noop");
-      assert.deepEqual(picture(bench.at("")), after, "a second run changes nothing");
-      drift(bench);
-    }
+    await keepsContract(bench, resource, {
+      look: () => picture(bench.at("")),
+      drift: () => drift(bench),
+    });
   });
 }
 
@@ -217,4 +201,35 @@ Deno.test("a timeout ends a command's children too, and a flood of output is cut
   });
   assert.ok(output.length < 17_000);
   assert.match(output, /^head\n.*cut \.\.\.\].*tail$/s);
+});
+
+Deno.test("a name, schedule or key that a system program would misread is refused", async () => {
+  using bench = new Workbench();
+  const job = { type: "cron", job: "j", schedule: "@daily", command: "true" };
+  for (
+    const [resource, message] of [
+      [{ type: "package", package: ["a", "--purge"] }, /name of a package/],
+      [{ type: "package", package: "a-" }, /name of a package/],
+      [{ type: "package", package: ["a", "b"], version: 1 }, /single package/],
+      [{ type: "package" }, /"package"/],
+      [{ type: "service", service: "../x" }, /name of a service/],
+      [{ type: "user", user: "-o" }, /must be a name/],
+      [
+        { type: "authorized_key", user: "a", key: "ssh-rsa AAAAa\nssh-rsa AAAAb" },
+        /one public key/,
+      ],
+      [{ ...job, schedule: "60 * * * *" }, /five cron fields/],
+      [{ ...job, schedule: "* * * *" }, /five cron fields/],
+      [{ ...job, job: "a.b" }, /letters, digits/],
+      [{ ...job, command: "a\nb" }, /one line/],
+      [{ type: "line", path: "/f", line: "a", match: "(" }, /regular expression/],
+      [{ type: "line", path: "/f", state: "absent" }, /"line" is required/],
+      [{ type: "file", path: "/f", validate: "nginx -t" }, /must have %s/],
+    ]
+  ) {
+    await assert.rejects(bench.one(resource, { dryRun: true }), (error) => {
+      assert.match(error.message + JSON.stringify(error), message);
+      return true;
+    });
+  }
 });

@@ -14,6 +14,8 @@ export interface Collector {
   timeoutMs: number;
   /** It starts programs or reads many files, so an envoy's start does not wait for it. */
   slow?: boolean;
+  /** It can take seconds of CPU, so nothing but its interval, or a policy, sets it off. */
+  costly?: boolean;
 }
 
 const quick = (collect: Collector["collect"], everyMs: number): Collector => ({
@@ -48,5 +50,5 @@ export const COLLECTORS: Readonly<Record<string, Collector>> = {
   reboot_required: slow(rebootRequired, 15 * MINUTE),
   packages: slow(packages, 15 * MINUTE),
   certificates: slow(certificates, HOUR),
-  updates: slow(updates, HOUR, MINUTE),
+  updates: { ...slow(updates, HOUR, MINUTE), costly: true },
 };

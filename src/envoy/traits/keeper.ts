@@ -15,6 +15,7 @@ import { type Group, Probe } from "./probe.ts";
 /** One group may not crowd the others out of what the server accepts. */
 const GROUP_LIMIT_BYTES = TRAITS_LIMIT_BYTES / 4;
 const RETRY_MS = 5 * MINUTE;
+const COSTLY_DELAY_MS = 5 * MINUTE;
 const TICK_MS = 15 * SECOND;
 
 interface Deps {
@@ -46,6 +47,11 @@ export class TraitKeeper {
     return [...this.#collectors].filter(([, { slow }]) => !slow).map(([name]) => name);
   }
 
+  /** The groups that are not costly to collect. */
+  get cheapGroups(): string[] {
+    return [...this.#collectors].filter(([, { costly }]) => !costly).map(([name]) => name);
+  }
+
   /** These groups, collected again if they are due. The hash covers them and no others. */
   async current(groups: Selection): Promise<CollectedTraits> {
     await Promise.all(this.#named(groups).map((name) => this.#refresh(name)));
@@ -71,16 +77,21 @@ export class TraitKeeper {
     };
   }
 
-  /** Makes every group due within a minute of its last collection, since the host has changed. */
+  /** Makes the cheap groups due within a minute of its last collection, since the host has changed. */
   hasten(): void {
-    for (const held of this.#held.values()) held.lastsMs = Math.min(held.lastsMs, MINUTE);
+    for (const name of this.cheapGroups) {
+      const held = this.#held.get(name);
+      if (held) held.lastsMs = Math.min(held.lastsMs, MINUTE);
+    }
   }
 
   /** Collects what falls due, until `signal` aborts. The first round waits, to spare start-up. */
   async keepFresh(signal: AbortSignal, changed: () => void): Promise<void> {
+    const costlyFrom = this.#clock() + COSTLY_DELAY_MS;
     for (await sleep(TICK_MS, signal); !signal.aborted; await sleep(TICK_MS, signal)) {
       const before = this.hash;
-      void this.current("all").then(({ hash }) => hash !== before && changed());
+      const groups = this.#clock() < costlyFrom ? this.cheapGroups : "all";
+      void this.current(groups).then(() => this.hash !== before && changed());
     }
   }
 

@@ -1,7 +1,7 @@
 /** Attributes that several types of resource share. */
 import { normalize, parse } from "node:path";
 import { z } from "zod/v4";
-import { asText, choice, flag, parsed } from "../../lib/scalars.ts";
+import { asText, choice, flag, integer, parsed } from "../../lib/scalars.ts";
 
 /** Absolute here or on Windows, since the server does not know which the host is. */
 const ABSOLUTE = /^(\/|[A-Za-z]:[\\/])/;
@@ -75,3 +75,10 @@ export const placement = {
     "Or before the first line that matches this. With neither, or no match, it goes at the end.",
   ),
 };
+
+/** The name of a user or a group, which no program can take for an option or an id. */
+export const accountName = asText(
+  z.string().regex(/^[A-Za-z_][\w.-]{0,31}\$?$/, "must be a name such as deploy or www-data"),
+);
+
+export const accountId = integer(0, 2 ** 32 - 2);

@@ -3,7 +3,7 @@ import { formatBytes, MIB } from "../../../lib/bytes.ts";
 import { describeError } from "../../../lib/errors.ts";
 import { bytesContent, diffTo, readEntry, replaceFile } from "../fs/content.ts";
 import { type Entry, inTheWay } from "../fs/folders.ts";
-import { wantedMetadata } from "../fs/metadata.ts";
+import { type Declared, wantedMetadata } from "../fs/metadata.ts";
 import { runValidator } from "../fs/validator.ts";
 import type { Change, Host } from "../provider.ts";
 import { TextLines } from "./text_lines.ts";
@@ -15,11 +15,13 @@ interface Target {
   state: "present" | "absent";
   create: boolean;
   validate?: string;
+  /** The mode and owners of a file that has to be made. */
+  fresh?: Declared;
 }
 
 /** The change, if any, that `edit` makes to a file. It throws for a file that it cannot read. */
 export async function editFile(
-  { path, state, create, validate }: Target,
+  { path, state, create, validate, fresh = {} }: Target,
   host: Host,
   edit: (lines: TextLines) => void,
 ): Promise<Change | undefined> {
@@ -38,7 +40,7 @@ export async function editFile(
   if (same(before, after)) return undefined;
 
   const content = bytesContent(after);
-  const metadata = await wantedMetadata({}, entry?.stats, 0o644);
+  const metadata = await wantedMetadata(before ? {} : fresh, entry?.stats, 0o644);
   const approve = async (candidate: string): Promise<void> => {
     await runValidator(validate, candidate, host);
     if (same(before, readEditable(path, host.folders.find(path)))) return;

@@ -33,6 +33,8 @@ const STICKY = 0o1000;
 export class Folders implements Disposable {
   readonly #known = new Map<string, Folder>();
   readonly #pinned = new Map<number, string>();
+  /** Another object after each {@link forget}. What is known of the host can be kept under it. */
+  epoch: object = {};
 
   /** What is at a path, or `undefined` when its folder is missing. */
   find(path: string): Entry | undefined {
@@ -60,6 +62,7 @@ export class Folders implements Disposable {
     for (const fd of this.#pinned.keys()) fs.closeSync(fd);
     this.#pinned.clear();
     this.#known.clear();
+    this.epoch = {};
   }
 
   [Symbol.dispose](): void {

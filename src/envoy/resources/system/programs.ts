@@ -20,7 +20,7 @@ export interface CallOptions {
 /** The host's own programs, run with no shell and in the C locale, so that output can be read. */
 export class Programs {
   constructor(
-    private readonly signal: AbortSignal,
+    readonly signal: AbortSignal,
     private readonly folders: readonly string[] = searchPath(),
   ) {}
 

@@ -1,0 +1,60 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { unlessMissing } from "../../lib/errors.ts";
+import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
+import { authorizedKey, keyIn } from "../../policy/resources/authorized_key.ts";
+import { editFile } from "./edit/edit_file.ts";
+import { type Folders, openEntry } from "./fs/folders.ts";
+import { setMetadata } from "./fs/metadata.ts";
+import { type Change, provider } from "./provider.ts";
+import { requireLinuxFor } from "./system/commands.ts";
+
+const keysIn = (home: string): string => join(home, ".ssh", "authorized_keys");
+
+export const authorizedKeyProvider = provider(authorizedKey, {
+  watches({ user }): string[] {
+    const accounts = unlessMissing(() => Deno.readTextFileSync("/etc/passwd")) ?? "";
+    const home = accounts.split("\n").find((line) => line.startsWith(`${user}:`))?.split(":")[5];
+    return home ? [keysIn(home)] : [];
+  },
+
+  async check({ user, key, state }, host): Promise<Change | undefined> {
+    requireLinuxFor("authorized_key");
+    const account = await findOsAccount("passwd", user);
+    if (!account) {
+      if (state === "absent") return undefined;
+      // In a dry run, the resource that makes the user has not done so.
+      const apply = (): never => {
+        throw new Error(`there is no user "${user}" on this host`);
+      };
+      return { action: "created", summary: keysIn(`~${user}`), apply };
+    }
+
+    const [, , owner, group, , home = ""] = account.fields;
+    if (!home.startsWith("/")) throw new Error(`${user} has no home folder`);
+    const path = keysIn(home);
+    const target = { path, state, create: true, fresh: { mode: 0o600, owner, group } };
+    const change = await editFile(target, host, (lines) => {
+      const found = lines.find((text) => keyIn(text) === keyIn(key));
+      if (state === "absent") return lines.remove(found);
+      lines.splice(found[0] ?? lines.texts.length, found.length > 0 ? 1 : 0, [key]);
+      lines.remove(found.slice(1));
+    });
+    return change && {
+      ...change,
+      apply(): ReturnType<Change["apply"]> {
+        makeSshFolder(host.folders, dirname(path), account);
+        return change.apply();
+      },
+    };
+  },
+});
+
+function makeSshFolder(folders: Folders, path: string, { id, name, fields }: OsAccount): void {
+  const entry = folders.find(path);
+  if (!entry) throw new Error(`the home folder of ${name}, ${dirname(path)}, does not exist`);
+  if (entry.stats) return;
+  mkdirSync(entry.at, 0o700);
+  using folder = openEntry(entry.at, "folder");
+  setMetadata(folder.fd, { mode: 0o700, uid: id, gid: Number(fields[3]) });
+}

@@ -1,0 +1,79 @@
+import { MINUTE } from "../../lib/duration.ts";
+import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
+import type { AttributesOf } from "../../policy/resources/resource_type.ts";
+import { user } from "../../policy/resources/user.ts";
+import { type Change, provider } from "./provider.ts";
+import { requireLinuxFor, running } from "./system/commands.ts";
+import { Programs } from "./system/programs.ts";
+
+type Attributes = AttributesOf<typeof user>;
+
+/** Something to put right, in words and as options that `useradd` and `usermod` both take. */
+interface Difference {
+  words: string;
+  options: string[];
+}
+
+/** Each attribute's option, and its field in a line of `passwd`. */
+const FIELDS = [["uid", "-u", 2], ["comment", "-c", 4], ["home", "-d", 5], [
+  "shell",
+  "-s",
+  6,
+]] as const;
+
+export const userProvider = provider(user, {
+  watches: () => ["/etc/passwd", "/etc/group"],
+
+  async check(attributes, { signal }): Promise<Change | undefined> {
+    requireLinuxFor("user");
+    const { user: name, state, system, remove_home } = attributes;
+    // A new id or a removal walks the whole home folder.
+    const by = (...command: string[]): Change["apply"] =>
+      running(new Programs(signal), [[...command, name]], 30 * MINUTE);
+    const current = await findOsAccount("passwd", name);
+    if (state === "absent") {
+      if (name === "root") throw new Error("root is never removed");
+      const apply = by("userdel", ...remove_home ? ["--remove"] : []);
+      return current && { action: "removed", summary: name, apply };
+    }
+
+    const found = await differences(attributes, current);
+    const options = found.flatMap((difference) => difference.options);
+    if (!current) {
+      // useradd would try to make a group of the user's name, and fail if there is one.
+      if (!attributes.group && await findOsAccount("group", name)) options.push("-g", name);
+      const apply = by("useradd", system ? "--system" : "--create-home", ...options);
+      return { action: "created", summary: name, apply };
+    }
+    if (found.length === 0) return undefined;
+    return {
+      action: "updated",
+      summary: `${name}: ${found.map(({ words }) => words).join(", ")}`,
+      apply: by("usermod", ...options),
+    };
+  },
+});
+
+async function differences(attributes: Attributes, current?: OsAccount): Promise<Difference[]> {
+  const found: Difference[] = [];
+  for (const [key, option, field] of FIELDS) {
+    const [has, wanted] = [current?.fields[field], attributes[key]?.toString()];
+    if (wanted === undefined || wanted === has) continue;
+    found.push({ words: `${key} ${has || '""'} → ${wanted || '""'}`, options: [option, wanted] });
+  }
+  const { user: name, group, groups = [] } = attributes;
+  const gid = Number(current?.fields[3]);
+  if (group !== undefined && (await findOsAccount("group", group))?.id !== gid) {
+    found.push({ words: `group ${gid} → ${group}`, options: ["-g", group] });
+  }
+  const toJoin: string[] = [];
+  for (const own of groups) {
+    const members = (await findOsAccount("group", own))?.fields[3]?.split(",");
+    if (!members?.includes(name)) toJoin.push(own);
+  }
+  if (toJoin.length > 0) {
+    const options = [...current ? ["--append"] : [], "-G", toJoin.join(",")];
+    found.push({ words: `joins ${toJoin.join(", ")}`, options });
+  }
+  return found;
+}

@@ -1,0 +1,24 @@
+import { z } from "zod/v4";
+import { asText, flag, listOf, section } from "../../lib/scalars.ts";
+import { absolutePath, accountId, accountName, presence } from "./attributes.ts";
+import { resourceType } from "./resource_type.ts";
+
+export const user = resourceType({
+  name: "user",
+  summary: "A local user. What is not given is left as it is. A new user has no password.",
+  example: "user: deploy\nshell: /bin/bash\ngroups: [www-data]",
+  attributes: section({
+    user: accountName.describe("The login name."),
+    state: presence,
+    uid: accountId.optional().describe("The user's id."),
+    group: accountName.optional().describe("The name of the primary group, which must exist."),
+    groups: listOf(accountName).optional().describe("Groups to be in. Others are not left."),
+    home: absolutePath.optional().describe("The home folder. Changing it moves no file."),
+    shell: absolutePath.optional().describe("The login shell."),
+    comment: asText(z.string().regex(/^[^\0\r\n:]*$/, 'must be one line, without ":"')).optional()
+      .describe("The full name."),
+    system: flag.default(false)
+      .describe("A new user gets an id from the system's range, and no home folder is made."),
+    remove_home: flag.default(false).describe("With `absent`, remove the home folder too."),
+  }),
+});

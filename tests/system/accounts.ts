@@ -1,0 +1,76 @@
+import * as fs from "node:fs";
+import { Workbench } from "../support/local_run.ts";
+import { assert } from "../support/mod.ts";
+import { keepsContract } from "../support/resource_contract.ts";
+import { put, read, sh } from "./scratch_system.ts";
+
+const HOME = "/var/mu-home";
+const KEYS = `${HOME}/.ssh/authorized_keys`;
+const JOB = "/etc/cron.d/muster-j";
+const KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI+/x";
+const look = () => ["/etc/passwd", "/etc/group", "/etc/shadow", KEYS, JOB].map(read);
+const user = { type: "user", user: "mu", home: HOME };
+const key = { type: "authorized_key", user: "mu", key: `${KEY} new` };
+const job = { type: "cron", job: "j", schedule: "*/5 0-6 * * Mon", command: "date +%F +\\%T" };
+
+Deno.test("the real account tools, keys and cron files keep the contract", async (test) => {
+  using bench = new Workbench();
+  fs.mkdirSync("/etc/cron.d", { recursive: true });
+  for (
+    const [resource, drift] of [
+      [{ type: "group", group: "mu-g", gid: 4100 }, "groupmod -g 4101 mu-g"],
+      [
+        { ...user, uid: 4200, shell: "/bin/sh", comment: "M U", groups: "mu-g" },
+        "usermod -s /bin/false -c x -G users mu",
+      ],
+      [{ ...user, group: "users" }, "usermod -g mu mu"],
+      [key, `echo 'no-pty ${KEY} old' >${KEYS}`],
+      [{ ...key, state: "absent" }, `echo '${KEY}' >${KEYS}`],
+      [job, `echo >>${JOB}`],
+      [{ type: "cron", job: "j", state: "absent" }, `touch ${JOB}`],
+      [{ ...user, state: "absent" }, "useradd -M mu"],
+      [{ type: "group", group: "mu-g", state: "absent" }, "groupadd mu-g"],
+    ]
+  ) {
+    await test.step(
+      JSON.stringify(resource),
+      () => keepsContract(bench, resource, { look, drift: () => sh(drift) }),
+    );
+  }
+  assert.ok(fs.existsSync(HOME), "a home stays unless its removal is asked for");
+  await sh(`userdel mu; groupdel mu-g; rm -r ${HOME} ${JOB}`);
+});
+
+Deno.test("a new user gets a group, a key and a job in one run, as a dry run predicts", async () => {
+  using bench = new Workbench();
+  const resources = [
+    { name: "g", type: "group", group: "mu" },
+    { name: "u", ...user, uid: 4200, groups: ["users"] },
+    { name: "k", ...key },
+    { name: "j", ...job, user: "mu", env: { MAILTO: "", A: "b c" } },
+  ];
+  const created = "g:created u:created k:created j:created";
+  assert.equal(await bench.actions(resources, { dryRun: true }), created);
+  assert.match((await bench.one(key)).error, /no user "mu"/);
+  assert.match((await bench.one(resources[3])).error, /no user "mu"/);
+  assert.equal(await bench.actions(resources), created);
+  assert.match(await sh(`stat -c '%U:%G %a' ${HOME}/.ssh ${KEYS}`), /^mu:mu 700\nmu:mu 600/);
+  assert.equal(
+    read(JOB),
+    '# Managed by Muster.\nMAILTO=""\nA=b c\n*/5 0-6 * * mon mu date +\\%F +\\%T\n',
+  );
+
+  await bench.one({ ...user, groups: ["adm"] });
+  assert.equal((await sh("id -Gn mu")).trim(), "mu adm users");
+
+  const others = `# ${KEY}\nssh-rsa AAAAother ${KEY}\n`;
+  put(KEYS, `${others}command="a \\" b",no-pty ${KEY} old\n`);
+  await bench.one(key);
+  assert.equal(read(KEYS), `${others}${KEY} new\n`);
+
+  await sh(`rm -r ${HOME}/.ssh; ln -s /etc ${HOME}/.ssh`);
+  assert.match((await bench.one(key)).error, /link that an unprivileged user controls/);
+
+  await bench.one({ ...user, state: "absent", remove_home: true });
+  assert.ok(!fs.existsSync(HOME));
+});

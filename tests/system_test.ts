@@ -1,0 +1,30 @@
+import { fileURLToPath } from "node:url";
+import { exits, isRoot, lacks, lacksNamespaces, run, Scratch, UNSHARE } from "./support/mod.ts";
+
+/** Whatever is written to the system's folders lands in memory, and ends with the namespace. */
+const SCRATCH_SYSTEM = `
+  set -e
+  layers=$1; shift
+  mount -t tmpfs scratch "$layers"
+  for name in etc usr var; do
+    mkdir "$layers/$name" "$layers/$name.work"
+    mount -t overlay -o "lowerdir=/$name,upperdir=$layers/$name,workdir=$layers/$name.work" muster-scratch "/$name"
+  done
+  mount -t tmpfs muster-scratch /run
+  "$@"`;
+
+const ignore = !isRoot || lacksNamespaces || lacks("apt-get", "dpkg-deb", "useradd", "service");
+
+for (const subject of ["packages", "services", "accounts"]) {
+  Deno.test(`${subject} are managed in a scratch system`, { ignore }, async () => {
+    using layers = new Scratch();
+    const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));
+    const isolated = [...UNSHARE, "--pid", "--fork", "--kill-child", "--mount-proc"];
+    const test = [Deno.execPath(), "test", "-A", "--no-check", "--cached-only", cases];
+    await exits(
+      run([...isolated, "sh", "-c", SCRATCH_SYSTEM, "-", layers.root, ...test]),
+      0,
+      /[1-9]\d* passed/,
+    );
+  });
+}
