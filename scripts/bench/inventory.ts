@@ -1,6 +1,6 @@
 /** How long an inventory query takes over a large fleet: `bench inventory [ENVOYS]`. */
 import { DatabaseSync } from "node:sqlite";
-import type { Traits } from "../../src/contract/traits.ts";
+import { groupHash, type Traits } from "../../src/contract/traits.ts";
 import { collectTraits } from "../../src/envoy/traits/collect.ts";
 import { startFleet } from "../fleet/mod.ts";
 import type { Executables } from "../fleet/process.ts";
@@ -21,13 +21,14 @@ export async function seedEnvoys(
        (id, hostname, public_key, certificate, certificate_expires_at, enrolled_at, state)
      VALUES (?, ?, ?, '', 4000000000000, 0, '{"ip":"192.0.2.1"}')`,
   );
-  const addGroup = db.prepare("INSERT INTO trait_groups VALUES (?, ?, '', ?)");
+  const addGroup = db.prepare("INSERT INTO trait_groups VALUES (?, ?, ?, ?)");
   db.exec("BEGIN");
   for (const [hostname, traits] of hosts) {
     const id = crypto.randomUUID();
     addEnvoy.run(id, hostname, id);
     for (const [name, value] of Object.entries(traits)) {
-      addGroup.run(id, name, JSON.stringify(value));
+      const json = JSON.stringify(value);
+      addGroup.run(id, name, groupHash(json), json);
     }
   }
   db.exec("COMMIT");
@@ -43,13 +44,17 @@ export async function inventory(executables: Executables, [size]: string[]): Pro
     fleet.server,
     Array.from({ length: envoys }, (_, at) => {
       const os = { ...traits.os as Traits, version: String(at % 10) };
-      return [`host-${at}`, { ...traits, os }];
+      // Every host has a network of its own, and one of a hundred sets of packages.
+      const network = { ...traits.network as Traits, hostname: `host-${at}` };
+      const packages = { ...traits.packages as Traits, count: at % 100 };
+      return [`host-${at}`, { ...traits, os, network, packages }];
     }),
   );
   const show = ["os.id,kernel.release"];
   const queries = {
     where_a_tenth_match: () => fleet.api.getInventory({ where: ["os.version=3"], show }),
-    where_on_packages: () => fleet.api.getInventory({ where: ["packages.installed.x=1"], show }),
+    where_on_packages: () => fleet.api.getInventory({ where: ["packages.count=1"], show }),
+    where_all_differ: () => fleet.api.getInventory({ where: ["network.hostname=host-77"], show }),
     baseline_list_envoys: () => fleet.api.listEnvoys({}),
   };
   const figures: Figures = { envoys, trait_bytes_each: JSON.stringify(traits).length };

@@ -163,6 +163,8 @@ export class Agent {
     const repair = touched && this.#groupsUsed.has(held);
     const traits = repair ? this.#traits.held(groups) : await this.#traits.current(groups);
     this.#groupsUsed.set(held, groups);
+    // Stopping ends the collectors, and a run on what they left would fail for no reason.
+    if (this.#stopping.signal.aborted) return undefined;
     const signal = this.#killing.signal;
     const report = await this.#converger.run({
       trigger,

@@ -4,9 +4,9 @@ import { slicer } from "../../../lib/timers.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Envoy } from "../envoys/mod.ts";
 import { flatten, groupOf, traitAt, traitIs } from "./paths.ts";
-import { readGroups } from "./store.ts";
+import { groupsMentioning, hashesOfGroup, readGroups } from "./store.ts";
 
-const SLICE = 100;
+const SLICE = 200;
 
 /** The envoys that meet every `PATH=VALUE` condition. */
 export async function selectEnvoys(
@@ -14,20 +14,34 @@ export async function selectEnvoys(
   envoys: Envoy[],
   conditions: readonly string[],
 ): Promise<Envoy[]> {
-  const pause = slicer();
   let chosen = envoys;
-  for (const condition of conditions) {
-    const equals = condition.indexOf("=");
-    const [path, wanted] = [condition.slice(0, equals), condition.slice(equals + 1)];
-    const kept: Envoy[] = [];
-    for (const slice of slices(chosen)) {
-      const traits = readGroups(db, slice.map(({ id }) => id), [groupOf(path)]);
-      kept.push(...slice.filter(({ id }) => traitIs(traitAt(traits.get(id), path), wanted)));
-      await pause();
-    }
-    chosen = kept;
-  }
+  for (const condition of conditions) chosen = await meeting(db, chosen, condition);
   return chosen;
+}
+
+/** Hosts are much alike, so a group is read and judged once for all that have the same. */
+async function meeting(db: Reader, envoys: Envoy[], condition: string): Promise<Envoy[]> {
+  const equals = condition.indexOf("=");
+  const [path, text] = [condition.slice(0, equals), condition.slice(equals + 1)];
+  const name = groupOf(path);
+  const verdicts = new Map<string, boolean>();
+  const met = new Set<string>();
+  const pause = slicer();
+  for (const slice of slices(envoys)) {
+    const rows = hashesOfGroup(db, name, slice.map(({ id }) => id));
+    const unseen: string[] = [];
+    for (const { envoy_id, hash } of rows) {
+      if (verdicts.has(hash)) continue;
+      verdicts.set(hash, false);
+      unseen.push(envoy_id);
+    }
+    for (const { hash, json } of groupsMentioning(db, unseen, { name, text })) {
+      verdicts.set(hash, traitIs(traitAt({ [name]: JSON.parse(json) }, path), text));
+    }
+    for (const { envoy_id, hash } of rows) if (verdicts.get(hash)) met.add(envoy_id);
+    await pause();
+  }
+  return envoys.filter(({ id }) => met.has(id));
 }
 
 interface View {

@@ -24,11 +24,13 @@ export const traitsMigrations: Migrations = {
        hash TEXT NOT NULL,
        json TEXT NOT NULL,
        PRIMARY KEY (envoy_id, name)
-     ) STRICT;`,
+     ) STRICT;
+     CREATE INDEX trait_groups_by_name ON trait_groups (name, envoy_id, hash);`,
   ],
 };
 
 const MOST_GROUPS = 256;
+const AMONG = "IN (SELECT value FROM json_each(?))";
 
 /** An envoy's last word on its traits. */
 export interface Report {
@@ -49,12 +51,39 @@ export function groupHashes(db: Reader, envoyId: string): Record<string, string>
   return Object.fromEntries(rows.map(({ name, hash }) => [name, hash]));
 }
 
+/** The hash of one group, for each of some envoys that has it. It reads the index alone. */
+export function hashesOfGroup(
+  db: Reader,
+  name: string,
+  envoyIds: string[],
+): { envoy_id: string; hash: string }[] {
+  return db.all(
+    `SELECT envoy_id, hash FROM trait_groups INDEXED BY trait_groups_by_name
+     WHERE name = ? AND envoy_id ${AMONG}`,
+    name,
+    JSON.stringify(envoyIds),
+  );
+}
+
+/** One group of some envoys, leaving out those in which a text appears nowhere. */
+export function groupsMentioning(
+  db: Reader,
+  envoyIds: string[],
+  { name, text }: { name: string; text: string },
+): { hash: string; json: string }[] {
+  return db.all(
+    `SELECT hash, json FROM trait_groups WHERE name = ? AND envoy_id ${AMONG} AND instr(json, ?)`,
+    name,
+    JSON.stringify(envoyIds),
+    JSON.stringify(text).slice(1, -1),
+  );
+}
+
 /** The traits of some envoys, by id: the groups named, or all of them. */
 export function readGroups(db: Reader, envoyIds: string[], names?: string[]): Map<string, Traits> {
-  const among = "IN (SELECT value FROM json_each(?))";
   const rows = db.all<{ envoy_id: string; name: string; json: string }>(
     `SELECT envoy_id, name, json FROM trait_groups
-     WHERE envoy_id ${among} ${names ? `AND name ${among}` : ""} ORDER BY envoy_id, name`,
+     WHERE envoy_id ${AMONG} ${names ? `AND name ${AMONG}` : ""} ORDER BY envoy_id, name`,
     ...(names ? [envoyIds, names] : [envoyIds]).map((list) => JSON.stringify(list)),
   );
   const found = new Map<string, Traits>();
