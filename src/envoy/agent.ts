@@ -170,6 +170,8 @@ export class Agent {
     const repair = drift?.only && this.#groupsUsed.has(held);
     const traits = repair ? this.#traits.held(groups) : await this.#traits.current(groups);
     this.#groupsUsed.set(held, groups);
+    // Stopping ends the collectors, and a run on what they left would fail for no reason.
+    if (this.#stopping.signal.aborted) return undefined;
     const signal = this.#killing.signal;
     const report = await this.#converger.run({
       trigger,
@@ -181,7 +183,7 @@ export class Agent {
     this.link.sendResults();
     if (report) void this.policies.tendContent();
     if (report && changedAnything(report)) this.#traits.hasten();
-    if (report && !this.#resident) await this.#traits.current("all");
+    if (report && !this.#resident) await this.#traits.current(this.#traits.cheapGroups);
     return report;
   }
 
