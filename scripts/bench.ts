@@ -4,10 +4,15 @@ import { paint, print, printJson, printTable, remark } from "../src/lib/terminal
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
 import { core } from "./bench/core.ts";
 import { inventory } from "./bench/inventory.ts";
+import { publish } from "./bench/publish.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
 
-const BENCHMARKS: Record<string, Benchmark> = { core, inventory };
+const BENCHMARKS: Record<string, Benchmark> = {
+  core,
+  publish,
+  inventory,
+};
 
 const json = Deno.args.includes("--json");
 const [name, ...args] = Deno.args.filter((arg) => arg !== "--json");

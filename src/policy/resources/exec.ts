@@ -27,6 +27,7 @@ export const exec = resourceType({
     timeout: timeout.prefault("10m").describe("Then its whole process group is ended."),
   }),
   commands: ["command", "unless", "only_if"],
+  runWhenChecked: ["unless", "only_if"],
   reactsToNotify: true,
   doubts: (given) =>
     GUARDS.some((guard) => guard in given)

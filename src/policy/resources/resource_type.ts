@@ -12,6 +12,8 @@ export interface ResourceType<Schema extends z.ZodType = z.ZodType> {
   attributes: Schema;
   /** Attributes that are shell commands, in which each substituted value becomes one word. */
   commands?: readonly string[];
+  /** Attributes that make a mere check run the operator's code. A plan runs only what is published. */
+  runWhenChecked?: readonly string[];
   /** Attributes that name something in the tree, and the folder that it is in. */
   assets?: Readonly<Record<string, "templates" | "files">>;
   /** The attribute with the path that such a resource owns outright. */
