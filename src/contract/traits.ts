@@ -14,7 +14,7 @@ export type Traits = z.output<typeof traits>;
 const PATH = String.raw`\w+(\.[^=]*[^=!<>~.\s])?`;
 const MOST_TERMS = 64;
 
-const condition = z.string().max(1024).regex(
+export const traitCondition = z.string().max(1024).regex(
   new RegExp(`^${PATH}=`),
   "must be a trait's path and a value, such as os.family=debian",
 );
@@ -51,7 +51,7 @@ export const traitsApi = {
     summary: "List hosts by their traits",
     access: "fleet.read",
     query: z.object({
-      where: z.array(condition).max(MOST_TERMS).default([])
+      where: z.array(traitCondition).max(MOST_TERMS).default([])
         .describe("`PATH=VALUE`. Repeat it to require several."),
       show: z.array(pathList).max(MOST_TERMS).default([])
         .describe("Paths, with commas between them. Default: every trait."),
