@@ -27,6 +27,7 @@ const PUBLIC = [
   "GET /bootstrap/agent/{os}/{arch}",
   "GET /bootstrap/ca.pem",
   "GET /healthz",
+  "POST /api/v1/auth/login",
 ];
 
 Deno.test("every route gives 401 without credentials and 403 without its permission", async () => {

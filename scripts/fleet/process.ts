@@ -33,6 +33,8 @@ export interface Finished {
 
 /** The operator's own variables would point these processes at the operator's own server. */
 const INHERITED_BY_MISTAKE = /^(VIGO_CONFIG_FILE|MUSTER_(URL|TOKEN|CA|STATE_DIR|ENROLL_TOKEN))$/;
+/** So would what `muster login` saved for them. */
+const NO_SAVED_LOGIN = { XDG_CONFIG_HOME: "/nonexistent" };
 
 /** A process that we started, with all that it has printed. */
 export class Process implements AsyncDisposable {
@@ -50,7 +52,7 @@ export class Process implements AsyncDisposable {
       args,
       cwd,
       clearEnv: true,
-      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...env },
+      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...NO_SAVED_LOGIN, ...env },
       stdin: stdin === undefined ? "null" : "piped",
       stdout: "piped",
       stderr: "piped",

@@ -4,6 +4,7 @@ import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
+import { addLoginCommands } from "./login.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 
@@ -16,4 +17,5 @@ export function addOperatorCommands(program: Command): void {
   addAuditCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);
+  addLoginCommands(program);
 }

@@ -11,12 +11,13 @@ import {
 } from "../contract/local_access.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { decodeText } from "../lib/text.ts";
+import { savedLoginFile } from "./saved_login.ts";
 
 export function connect(): Client {
   return createClient(findConnection());
 }
 
-/** `MUSTER_URL` if it is set, and otherwise the server whose folder we are in. */
+/** `MUSTER_URL` if it is set, or the server whose folder we are in, or what `login` saved. */
 export function findConnection(): Connection {
   const [url, token, caFile] = ["MUSTER_URL", "MUSTER_TOKEN", "MUSTER_CA"]
     .map((name) => Deno.env.get(name)?.trim() || undefined);
@@ -25,11 +26,14 @@ export function findConnection(): Connection {
 
   const root = findServerFolder();
   if (!root) {
+    const saved = savedLoginFile().read();
+    if (saved) return { url: saved.url, ca: ca ?? saved.ca, token: token ?? saved.token };
     throw new MusterError(
       "notFound",
       `there is no ${SETTINGS_FILE} here, and MUSTER_URL is not set`,
       {
-        hint: "Run this in the server's folder, or set MUSTER_URL, MUSTER_TOKEN and MUSTER_CA.",
+        hint: 'Run this in the server\'s folder, or run "muster login", or set MUSTER_URL, ' +
+          "MUSTER_TOKEN and MUSTER_CA.",
       },
     );
   }

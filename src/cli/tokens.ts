@@ -24,18 +24,26 @@ export function addTokensCommands(program: Command): void {
     });
 
   verb(noun, "list", { does: "List your tokens; for the local admin, everyone's" })
-    .action(async (options) =>
-      show(options, await (await server()).listApiTokens(), ({ tokens }) => {
+    .option("--user <user>", "that user's instead, for an admin")
+    .action(async (options) => {
+      const api = await server();
+      const listed = options.user ? api.listUserTokens({ id: options.user }) : api.listApiTokens();
+      show(options, await listed, ({ tokens }) => {
         if (tokens.length === 0) return remark("No tokens.");
         printTable(
           ["ID", "NAME", "USER", "EXPIRES"],
           tokens.map((token) => [token.id, token.name, token.user, relativeTime(token.expires_at)]),
         );
-      })
-    );
+      });
+    });
 
   verb(noun, "revoke <id>", { does: "Revoke a token", example: "ID" })
-    .action(async (id: string, options) =>
-      show(options, await (await server()).revokeApiToken({ id }), () => print("Revoked."))
-    );
+    .option("--user <user>", "whose it is, for an admin")
+    .action(async (id: string, options) => {
+      const api = await server();
+      const revoked = options.user
+        ? api.revokeUserToken({ id: options.user, token: id })
+        : api.revokeApiToken({ id });
+      show(options, await revoked, () => print("Revoked."));
+    });
 }

@@ -1,21 +1,29 @@
 import { type Command, Option } from "commander";
 import { ROLES } from "../contract/permissions.ts";
 import { print, printTable, remark } from "../lib/terminal.ts";
+import { addCredentialCommands } from "./credentials.ts";
 import { server, show, verb } from "./define.ts";
 import { confirm, newSecret } from "./prompts.ts";
 
 export function addUsersCommands(program: Command): void {
-  const noun = program.command("users").description("Manage who may use the API");
+  const noun = program.command("users").description("Manage who may use the console and the API");
   const role = (): Option => new Option("--role <role>", "what they may do").choices(ROLES);
 
   verb(noun, "list", { does: "List users" }).action(async (options) =>
     show(options, await (await server()).listUsers(), ({ users }) => {
       if (users.length === 0) return remark('No users yet. "muster users create NAME" makes one.');
       printTable(
-        ["USERNAME", "ROLE", "NAME", "E-MAIL", "CREATED"],
+        ["USERNAME", "ROLE", "SIGN-IN", "NAME", "E-MAIL", "CREATED"],
         users.map((
           user,
-        ) => [user.username, user.role, user.display_name, user.email, user.created_at]),
+        ) => [
+          user.username,
+          user.role,
+          user.auth_method + (user.totp_enabled ? " + TOTP" : ""),
+          user.display_name,
+          user.email,
+          user.created_at,
+        ]),
       );
     })
   );
@@ -66,6 +74,19 @@ export function addUsersCommands(program: Command): void {
       options,
       await (await server()).whoAmI(),
       ({ username, role }) => print(`${username} (${role})`),
+    )
+  );
+
+  addCredentialCommands(noun);
+
+  verb(noun, "emergency-access <reason>", {
+    does: "Record in the audit chain that you are bypassing the usual controls",
+    example: '"db-1 is down, and the approver is away"',
+  }).action(async (reason: string, options) =>
+    show(
+      options,
+      await (await server()).recordEmergencyAccess({ reason }),
+      () => print("Recorded."),
     )
   );
 }

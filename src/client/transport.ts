@@ -12,6 +12,8 @@ import { errorCode, MusterError } from "../lib/errors.ts";
 export interface Connection {
   url: string;
   token?: string;
+  /** If given, keeps the cookies that the server sets, and sends them back. */
+  cookies?: Map<string, string>;
   /** The only authority to trust, in PEM. Without it the system's are used. */
   ca?: string;
   /** The name to expect in the certificate, where it is not the URL's. */
@@ -42,7 +44,7 @@ export function parseServerUrl(text: string): URL {
 
 /** Sends one request. `fetch` will not do, because it cannot trust one authority alone. */
 export function exchange(
-  { url, token, ca, serverName, unverified }: Connection,
+  { url, token, cookies, ca, serverName, unverified }: Connection,
   { method, path, headers, body, signal }: Exchange,
 ): Promise<IncomingMessage> {
   const base = parseServerUrl(url);
@@ -52,13 +54,23 @@ export function exchange(
       host: hostOf(base),
       port: base.port || 443,
       path: base.pathname.replace(/\/$/, "") + path,
-      headers: { ...headers, ...token ? { authorization: `Bearer ${token}` } : {} },
+      headers: {
+        ...headers,
+        ...token ? { authorization: `Bearer ${token}` } : {},
+        ...cookies?.size ? { cookie: [...cookies].map((pair) => pair.join("=")).join("; ") } : {},
+      },
       ca,
       rejectUnauthorized: !unverified,
       checkServerIdentity: (host, peer) => checkServerIdentity(serverName ?? host, peer),
       agent: false,
       signal,
-    }, resolve);
+    }, (response) => {
+      for (const cookie of response.headers["set-cookie"] ?? []) {
+        const [, name, value] = /^([^=]*)=([^;]*)/.exec(cookie) ?? [];
+        if (name) cookies?.set(name, value!);
+      }
+      resolve(response);
+    });
     outgoing.setTimeout(SILENCE_LIMIT_MS, () => {
       outgoing.destroy(new Error(`it said nothing for ${formatDuration(SILENCE_LIMIT_MS)}`));
     });

@@ -1,9 +1,13 @@
 import { z } from "zod/v4";
 import { givenDuration, time } from "./fields.ts";
-import { PERMISSIONS, ROLES } from "./permissions.ts";
+import { ROLES } from "./permissions.ts";
 import { route } from "./route.ts";
 
 export const API_TOKEN_PREFIX = "svct_";
+
+export const USERNAME = /^[A-Za-z0-9_][\w.@+-]{0,127}$/;
+
+export const newPassword = z.string().min(8).max(1024);
 
 const role = z.enum(ROLES);
 
@@ -11,7 +15,8 @@ export const user = z.object({
   id: z.string(),
   username: z.string(),
   role,
-  auth_method: z.string(),
+  auth_method: z.string().describe("basic, oidc or proxy"),
+  totp_enabled: z.boolean(),
   display_name: z.string(),
   email: z.string(),
   ssh_public_key: z.string(),
@@ -31,13 +36,6 @@ export type ApiToken = z.output<typeof apiToken>;
 const oneLine = z.string().regex(/^\P{Cc}*$/u, "must be one line of text");
 
 export const accountsApi = {
-  whoAmI: route({
-    method: "GET",
-    path: "/api/v1/auth/me",
-    summary: "Say who is calling",
-    access: "auth",
-    response: z.object({ username: z.string(), role, permissions: z.array(z.enum(PERMISSIONS)) }),
-  }),
   listUsers: route({
     method: "GET",
     path: "/api/v1/users",
@@ -52,10 +50,10 @@ export const accountsApi = {
     access: { admits: "first user", or: "admin" },
     body: z.strictObject({
       username: z.string().regex(
-        /^[A-Za-z0-9_][\w.@+-]{0,127}$/,
+        USERNAME,
         "must be up to 128 letters, digits and . _ @ + -",
       ),
-      password: z.string().min(8).max(1024),
+      password: newPassword,
       role: role.default("viewer"),
     }),
     response: user,
@@ -83,6 +81,43 @@ export const accountsApi = {
     summary: "Delete a user and their tokens",
     access: "admin",
     response: z.object({ id: z.string(), deleted: z.literal(true) }),
+  }),
+  resetPassword: route({
+    method: "PUT",
+    path: "/api/v1/users/{id}/password",
+    summary: "Set a user's password, and end their sessions",
+    access: "admin",
+    body: z.strictObject({ password: newPassword, revoke_tokens: z.boolean().default(false) }),
+    response: z.object({ id: z.string(), reset: z.literal(true), tokens_revoked: z.int() }),
+  }),
+  resetTotp: route({
+    method: "DELETE",
+    path: "/api/v1/users/{id}/totp",
+    summary: "Turn TOTP off for a user who has lost their codes",
+    access: "admin",
+    response: z.object({ disabled: z.literal(true) }),
+  }),
+  listUserTokens: route({
+    method: "GET",
+    path: "/api/v1/users/{id}/tokens",
+    summary: "List a user's tokens",
+    access: "admin",
+    response: z.object({ tokens: z.array(apiToken) }),
+  }),
+  revokeUserToken: route({
+    method: "DELETE",
+    path: "/api/v1/users/{id}/tokens/{token}",
+    summary: "Revoke one of a user's tokens, by its id",
+    access: "admin",
+    response: z.object({ id: z.string(), revoked: z.literal(true) }),
+  }),
+  recordEmergencyAccess: route({
+    method: "POST",
+    path: "/api/v1/emergency-access",
+    summary: "Record in the audit chain that the usual controls are being bypassed, and why",
+    access: "admin",
+    body: z.strictObject({ reason: z.string().trim().min(1).max(4000) }),
+    response: z.object({ status: z.literal("recorded") }),
   }),
   createApiToken: route({
     method: "POST",

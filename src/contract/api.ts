@@ -8,12 +8,14 @@ import { configTraceApi } from "./config_trace.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { runsApi } from "./runs.ts";
+import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
 import { traitsApi } from "./traits.ts";
 
 /** Every route, by the name of its client method and OpenAPI operation. */
 export const api = {
   ...systemApi,
+  ...signInApi,
   ...accountsApi,
   ...auditApi,
   ...bootstrapApi,

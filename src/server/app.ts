@@ -19,7 +19,6 @@ import type { Migrations } from "./platform/database/migrations.ts";
 import type { Feature } from "./platform/feature.ts";
 import type { Handler } from "./platform/http/handler.ts";
 import { createRouter, type Router } from "./platform/http/router.ts";
-import { localAdminToken } from "./platform/local_admin.ts";
 import type { Identity } from "./platform/pki/identity.ts";
 import type { SigningKeys } from "./platform/pki/signing_keys.ts";
 import type { Setup } from "./platform/settings/load.ts";
@@ -55,7 +54,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const { root, settings, db, identity, keys, addresses, clock, log } = platform;
   const apiUrl = addresses.api;
 
-  const accounts = createAccounts({ db, clock, log, localAdminToken: localAdminToken(root) });
+  const accounts = createAccounts({ root, db, settings, apiUrl, clock, log });
   const fleet = createEnvoys({ db, settings, clock, log });
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });

@@ -1,8 +1,7 @@
-import { X509Certificate } from "node:crypto";
 import { rmSync } from "node:fs";
 import { call } from "../../client/call.ts";
 import { type Connection, parseServerUrl } from "../../client/transport.ts";
-import { bootstrapApi } from "../../contract/bootstrap.ts";
+import { trustedCa } from "../../client/trusted_ca.ts";
 import {
   enrollmentApi,
   KEY_USED,
@@ -16,7 +15,6 @@ import { certificateFingerprint } from "../../lib/fingerprint.ts";
 import { checkSchema } from "../../lib/schema_issues.ts";
 import { generateSigningKey } from "../../lib/signing.ts";
 import { print } from "../../lib/terminal.ts";
-import { decodeText } from "../../lib/text.ts";
 import { importKeyPair } from "../../lib/web_keys.ts";
 import { Pkcs10CertificateRequestGenerator } from "../../lib/x509.ts";
 import { bundleIn } from "../state/credentials.ts";
@@ -79,31 +77,6 @@ function checkedHostname(given: string): string {
   throw new MusterError("invalid", checked.issues[0]!.message, {
     hint: "Give one with --hostname.",
   });
-}
-
-/** The authority's certificate: from a file, or from the server if it has the right fingerprint. */
-async function trustedCa(url: string, { ca, caFingerprint }: EnrollOptions): Promise<string> {
-  if (ca !== undefined) {
-    try {
-      const pem = decodeText(Deno.readFileSync(ca));
-      certificateFingerprint(pem);
-      return pem;
-    } catch (cause) {
-      throw new MusterError(
-        "invalid",
-        `cannot read a certificate from ${ca}: ${describeError(cause)}`,
-      );
-    }
-  }
-  const response = await call({ url, unverified: true }, bootstrapApi.bootstrapCa, {});
-  // Only the certificate that is checked is kept, whatever else came with it.
-  const pem = new X509Certificate(await response.text()).toString();
-  const actual = certificateFingerprint(pem);
-  if (actual === caFingerprint) return pem;
-  throw new MusterError(
-    "forbidden",
-    `the server's CA has the fingerprint ${actual}, and not the one given, so nothing was sent to it`,
-  );
 }
 
 function refuseIfDifferent(identity: Identity, hostname: string, ca: string): void {

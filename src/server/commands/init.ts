@@ -20,6 +20,7 @@ import { certificateNames } from "../platform/pki/identity.ts";
 import { SIGNING_KEYS, signingKeyPath } from "../platform/pki/signing_keys.ts";
 import { loadSetup, parseSettings, type Setup } from "../platform/settings/load.ts";
 import { advertisedHost } from "../platform/settings/names.ts";
+import { type AdminChoices, chooseAdmin, saveAdmin } from "./first_admin.ts";
 import { STARTER_TREE, type StarterChoices, starterSettings } from "./starter.ts";
 
 /** Writes a file unless it is there, and gives its content either way. */
@@ -30,8 +31,13 @@ type Ensure = (
 ) => Promise<string>;
 
 /** Makes whatever a server's folder lacks, and overwrites nothing. */
-export async function init(folder: string, choices: StarterChoices): Promise<void> {
+export async function init(
+  folder: string,
+  { admin, passwordStdin, ...choices }: StarterChoices & AdminChoices,
+): Promise<void> {
   const root = resolve(folder);
+  const offer = !existsSync(join(root, SETTINGS_FILE));
+  const firstAdmin = await chooseAdmin({ admin, passwordStdin }, { offer });
   const made: string[] = [];
   const ensure: Ensure = async (path, make, mode = 0o600) => {
     if (!existsSync(path)) {
@@ -60,6 +66,10 @@ export async function init(folder: string, choices: StarterChoices): Promise<voi
     for (const [path, text] of Object.entries(STARTER_TREE)) {
       await ensure(join(root, STACKS_FOLDER, path), () => text, 0o644);
     }
+  }
+  if (firstAdmin) {
+    await saveAdmin(setup, firstAdmin);
+    made.push(`the admin ${firstAdmin.username}`);
   }
   report(setup, made);
 }

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { parseAddress } from "../../lib/address.ts";
 import { examples } from "../../lib/command_line.ts";
 import { print } from "../../lib/terminal.ts";
+import type { AdminChoices } from "./first_admin.ts";
 import type { StarterChoices } from "./starter.ts";
 
 export function addServerCommands(program: Command): void {
@@ -12,8 +13,10 @@ export function addServerCommands(program: Command): void {
     .option("--hostname <name>", "the name or address that hosts will dial")
     .option("--api-listen <address>", "where the API listens (default: :8443)", addressArgument)
     .option("--grpc-listen <address>", "where envoys connect (default: :1530)", addressArgument)
+    .option("--admin <name>", "make the first admin, asking for a password")
+    .option("--password-stdin", "read that password from standard input")
     .addHelpText("after", examples("muster init /srv/muster --hostname muster.example.org"))
-    .action(async (dir: string, choices: StarterChoices) => {
+    .action(async (dir: string, choices: StarterChoices & AdminChoices) => {
       await (await import("./init.ts")).init(dir, choices);
     });
 

@@ -72,7 +72,7 @@ export async function serve(): Promise<void> {
   log.info("stopped");
 }
 
-function lockFolder(root: string): Disposable {
+export function lockFolder(root: string): Disposable {
   const path = join(root, "server.lock");
   const lock = tryLock(path);
   if (lock) return lock;
@@ -83,7 +83,7 @@ function lockFolder(root: string): Disposable {
 }
 
 /** A new database would know no envoy, and would let anyone become the first admin again. */
-function refuseIfDatabaseIsLost(root: string, path: string): void {
+export function refuseIfDatabaseIsLost(root: string, path: string): void {
   const traces = [localAddressFile(root).path, auditHeadPath(path)].filter((trace) =>
     existsSync(trace)
   );

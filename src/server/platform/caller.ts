@@ -13,6 +13,8 @@ export interface Caller extends Actor {
   role: Role | undefined;
   /** `undefined` for them and for the local admin. */
   userId: string | undefined;
+  /** Only for a caller who is known by a session cookie. */
+  sessionId?: string;
 }
 
 /** The server, acting by itself. No user can have this name, since it has a colon. */

@@ -1,60 +1,67 @@
 import { api } from "../../../contract/api.ts";
-import { ROLE_PERMISSIONS } from "../../../contract/permissions.ts";
 import type { Clock } from "../../../lib/clock.ts";
-import { sha256 } from "../../../lib/digest.ts";
-import { MusterError } from "../../../lib/errors.ts";
+import { MINUTE } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Feature } from "../../platform/feature.ts";
+import { type Feature, repeat } from "../../platform/feature.ts";
 import type { Authenticate } from "../../platform/http/access.ts";
 import { handle } from "../../platform/http/handler.ts";
-import { LOCAL_ADMIN } from "../../platform/local_admin.ts";
+import { localAdminToken } from "../../platform/local_admin.ts";
+import type { Settings } from "../../platform/settings/schema.ts";
+import { authenticator } from "./authenticate.ts";
+import { passwordRoutes } from "./password_routes.ts";
+import { sessionRoutes } from "./session_routes.ts";
+import { Sessions } from "./sessions.ts";
+import { Throttle } from "./throttle.ts";
 import { tokenRoutes } from "./token_routes.ts";
-import { holderOf } from "./token_store.ts";
+import { totpRoutes } from "./totp_routes.ts";
 import { userRoutes } from "./user_routes.ts";
 import { countAdmins } from "./user_store.ts";
 
+export { createFirstAdmin } from "./first_admin.ts";
 export { accountsMigrations } from "./migrations.ts";
 
 interface Deps {
+  root: string;
   db: Database;
+  settings: Pick<Settings, "auth">;
+  apiUrl: string;
   clock: Clock;
   log: Log;
-  localAdminToken: string;
 }
 
-/** Users, their roles and their API tokens. */
-export function createAccounts(deps: Deps): Feature & { authenticate: Authenticate } {
-  const { db, clock, log } = deps;
-  if (countAdmins(db) === 0) {
+/** Users, their roles, and the ways in which they prove who they are. */
+export function createAccounts(
+  { root, db, settings: { auth }, apiUrl, clock, log }: Deps,
+): Feature & { authenticate: Authenticate } {
+  if (auth.method === "none") {
+    log.warn("auth.method is none, so everyone on this machine is an admin");
+  } else if (countAdmins(db) === 0) {
     log.warn("there is no admin user yet, so whoever reaches the API can create the first one", {
-      remedy: "muster users create NAME",
+      remedy: `open ${apiUrl}, or run: muster users create NAME`,
     });
   }
-  // Comparing hashes keeps the time taken from telling anything about the token.
-  const localAdminHash = sha256(deps.localAdminToken);
-
-  const authenticate: Authenticate = (token) => {
-    if (sha256(token) === localAdminHash) {
-      return { name: LOCAL_ADMIN, role: "admin", userId: undefined };
-    }
-    const holder = holderOf(db, token);
-    if (!holder) throw new MusterError("unauthenticated", "the token is unknown or was revoked");
-    const { expires_at, ...caller } = holder;
-    if (Date.parse(expires_at) <= clock()) {
-      throw new MusterError("unauthenticated", `the token expired at ${expires_at}`);
-    }
-    return caller;
-  };
+  const [sessions, throttle] = [new Sessions(db, auth, clock), new Throttle(clock)];
+  const deps = { db, auth, sessions, throttle, clock };
 
   return {
-    authenticate,
+    authenticate: authenticator(deps, localAdminToken(root)),
     routes: [
-      handle(api.whoAmI, ({ caller: { name, role } }) => (
-        { username: name, role: role!, permissions: [...ROLE_PERMISSIONS[role!]] }
-      )),
+      ...sessionRoutes(deps),
+      ...passwordRoutes(deps),
+      ...totpRoutes(deps, `Muster ${new URL(apiUrl).hostname.replace(/^\[.*/, "")}`.trim()),
       ...userRoutes(deps),
       ...tokenRoutes(deps),
+      handle(api.recordEmergencyAccess, ({ body: { reason }, caller }) => {
+        db.write((tx) => tx.audit(caller, "emergency_access", reason, { reason }));
+        log.warn("emergency access was recorded", { by: caller.name, reason });
+        return { status: "recorded" as const };
+      }),
     ],
+    run: (signal) =>
+      repeat({ name: "forgetting ended sessions", everyMs: 5 * MINUTE, log, signal }, () => {
+        sessions.sweep();
+        throttle.sweep();
+      }),
   };
 }

@@ -9,9 +9,20 @@ import type { Reader } from "../../platform/database/connection.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
 import { deleteToken, insertToken, listTokens } from "./token_store.ts";
-import { findUser } from "./user_store.ts";
+import { findUser, requireUser } from "./user_store.ts";
 
 export function tokenRoutes({ db, clock }: { db: Database; clock: Clock }): Handler[] {
+  const revoke = (caller: Caller, ownerId: string | undefined, id: string) =>
+    db.write((tx) => {
+      const token = listTokens(tx, ownerId).find((own) => own.id === id);
+      if (!token) {
+        throw new MusterError("notFound", `that account has no token with the id "${id}"`);
+      }
+      deleteToken(tx, id);
+      tx.audit(caller, "token.revoke", `"${token.name}" of ${token.user}`, { id });
+      return { id, revoked: true as const };
+    });
+
   return [
     handle(api.createApiToken, ({ body, caller }) =>
       db.write((tx) => {
@@ -34,14 +45,16 @@ export function tokenRoutes({ db, clock }: { db: Database; clock: Clock }): Hand
 
     handle(api.listApiTokens, ({ caller }) => ({ tokens: listTokens(db, caller.userId) })),
 
-    handle(api.revokeApiToken, ({ params: { id }, caller }) =>
-      db.write((tx) => {
-        const token = listTokens(tx, caller.userId).find((own) => own.id === id);
-        if (!token) throw new MusterError("notFound", `you have no token with the id "${id}"`);
-        deleteToken(tx, id);
-        tx.audit(caller, "token.revoke", `"${token.name}" of ${token.user}`, { id });
-        return { id, revoked: true as const };
-      })),
+    handle(api.revokeApiToken, ({ params, caller }) => revoke(caller, caller.userId, params.id)),
+
+    handle(api.listUserTokens, ({ params }) => (
+      { tokens: listTokens(db, requireUser(db, params.id).id) }
+    )),
+
+    handle(
+      api.revokeUserToken,
+      ({ params, caller }) => revoke(caller, requireUser(db, params.id).id, params.token),
+    ),
   ];
 }
 

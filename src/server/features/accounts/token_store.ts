@@ -48,3 +48,8 @@ export function holderOf(db: Reader, token: string): Holder | undefined {
 export function deleteToken(tx: Tx, id: string): void {
   tx.run("DELETE FROM api_tokens WHERE id = ?", id);
 }
+
+/** Gives how many the user had. */
+export function deleteTokensOf(tx: Tx, userId: string): number {
+  return tx.run("DELETE FROM api_tokens WHERE user_id = ?", userId);
+}

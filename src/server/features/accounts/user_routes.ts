@@ -5,7 +5,6 @@ import { MusterError } from "../../../lib/errors.ts";
 import { findOsAccount } from "../../../lib/os_accounts.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
-import { LOCAL_ADMIN } from "../../platform/local_admin.ts";
 import { hashPassword } from "./password.ts";
 import * as store from "./user_store.ts";
 
@@ -27,19 +26,13 @@ export function userRoutes({ db, clock }: { db: Database; clock: Clock }): Handl
         if (!first && !caller.role) {
           throw new MusterError("unauthenticated", "the first user exists, so this needs a token");
         }
-        if (username.toLowerCase() === LOCAL_ADMIN || store.findUser(tx, username)) {
-          throw new MusterError("conflict", `the username "${username}" is taken`);
-        }
-        const id = crypto.randomUUID();
-        const created_at = timestamp(clock());
-        store.insertUser(
-          tx,
-          { id, username, role: first ? "admin" : role, created_at },
+        return store.addUser(tx, caller, {
+          username,
+          role: first ? "admin" : role,
+          auth_method: "basic",
           passwordHash,
-        );
-        const user = store.requireUser(tx, id);
-        tx.audit(caller, "user.create", `${username} as ${user.role}`, { id });
-        return user;
+          created_at: timestamp(clock()),
+        });
       });
     }, noAdminYet),
 

@@ -1,9 +1,9 @@
 /** Decides whether a host may enrol under a name. */
-import ipaddr from "ipaddr.js";
 import type { EnrollToken } from "../../../contract/enrollment.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { globMatcher } from "../../../lib/glob.ts";
 import { count } from "../../../lib/text.ts";
+import { inNetworks } from "../../platform/settings/network.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 
 type Rules = Settings["bootstrap"]["trusted_enrollment"];
@@ -12,12 +12,7 @@ const NEW_TOKEN = 'Make one with "muster enroll-token create".';
 
 /** The hostname patterns that may enrol from an address with no token. */
 export function trustedPatterns(rules: Rules, ip: string): string[] {
-  const address = ipaddr.process(ip);
-  return rules
-    .filter(({ cidrs }) =>
-      cidrs.some((cidr) => cidr[0].kind() === address.kind() && address.match(cidr))
-    )
-    .map(({ pattern }) => pattern);
+  return rules.filter(({ cidrs }) => inNetworks(cidrs, ip)).map(({ pattern }) => pattern);
 }
 
 export function requireTrusted(rules: Rules, hostname: string, ip: string): void {

@@ -14,6 +14,8 @@ export interface Arrival {
   caller: Caller;
   /** The bearer token, whatever it may be a token for. */
   bearer: string | undefined;
+  /** `Set-Cookie` values for the response, which `setCookie` adds to. */
+  cookies: string[];
 }
 
 /** A request that has passed its route's access rule and schemas. */

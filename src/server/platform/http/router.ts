@@ -2,7 +2,9 @@ import { Hono } from "hono";
 import { MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { clip } from "../../../lib/text.ts";
-import { admit, type Authenticate } from "./access.ts";
+import { admit, arrive, type Authenticate } from "./access.ts";
+import { withCookies } from "./cookies.ts";
+import { refuseCrossSite } from "./cross_site.ts";
 import type { Handler } from "./handler.ts";
 import { limitedBody, readBody, readQuery } from "./input.ts";
 
@@ -23,15 +25,18 @@ export function createRouter(
     const { route } = handler;
     app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), async ({ req, env }) => {
       const request = req.raw;
+      refuseCrossSite(request);
+      const arrival = admit(handler, arrive(request, env.source), authenticate);
       const answer = await handler.respond({
-        ...admit(handler, { request, source: env.source }, authenticate),
+        ...arrival,
         params: req.param(),
         query: readQuery(route, request),
         body: await readBody(route, request),
         upload: limitedBody(route, request),
       });
       if (answer instanceof Response) return answer;
-      return Response.json(answer, { status: route.status ?? 200, headers: HEADERS });
+      const status = route.status ?? 200;
+      return withCookies(Response.json(answer, { status, headers: HEADERS }), arrival);
     });
   }
 
@@ -50,8 +55,9 @@ export function createRouter(
 
 function errorResponse({ status, message, hint, fields }: MusterError): Response {
   const challenge = status === STATUS.unauthenticated && { "www-authenticate": "Bearer" };
+  const wait = fields.retry_after !== undefined && { "retry-after": String(fields.retry_after) };
   return Response.json({ message, hint, ...fields }, {
     status,
-    headers: { ...HEADERS, ...challenge },
+    headers: { ...HEADERS, ...challenge, ...wait },
   });
 }

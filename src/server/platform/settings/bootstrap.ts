@@ -1,13 +1,6 @@
-import ipaddr from "ipaddr.js";
-import { z } from "zod/v4";
 import { hostnameGlob } from "../../../contract/fields.ts";
-import { asText, durationOfAtLeast, listOf, parsed, section } from "../../../lib/scalars.ts";
-
-/** Strict, because the library would also read `10/8` and `010.0.0.0/8`, and not as meant. */
-const network = parsed("a network such as 10.0.0.0/8", (text) => {
-  const valid = z.cidrv4().safeParse(text).success || z.cidrv6().safeParse(text).success;
-  return valid ? ipaddr.parseCIDR(text) : undefined;
-});
+import { asText, durationOfAtLeast, listOf, section } from "../../../lib/scalars.ts";
+import { network } from "./network.ts";
 
 export const bootstrapSettings = section({
   cert_validity: durationOfAtLeast("1s").prefault("8760h")

@@ -1,5 +1,6 @@
 import type { z } from "zod/v4";
 import { section } from "../../../lib/scalars.ts";
+import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, tuningSettings } from "./checkin.ts";
 import { databaseSettings } from "./database.ts";
@@ -10,6 +11,7 @@ import { logSettings, serverSettings } from "./server.ts";
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
 export const settingsSchema = section({
   server: serverSettings,
+  auth: authSettings,
   database: databaseSettings,
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,
@@ -17,7 +19,7 @@ export const settingsSchema = section({
   maintenance: maintenanceSettings,
   paths: pathsSettings,
   log: logSettings,
-});
+}).superRefine(checkAuthMethod);
 
 /** Durations are in milliseconds. Paths are as written, and start at the server's folder. */
 export type Settings = z.output<typeof settingsSchema>;

@@ -22,7 +22,9 @@ export const serverSettings = section({
     "The name that envoys are told to dial, which is put in the certificate. `auto` is the " +
       "address listened on if there is just one, and otherwise this machine's hostname.",
   ),
-  api_listen: listenAddress.prefault(":8443").describe("Where the REST API listens, over TLS."),
+  api_listen: listenAddress.prefault(":8443").describe(
+    "Where the REST API and the console listen, over TLS.",
+  ),
   grpc_listen: listenAddress.prefault(":1530").describe("Where envoys connect, over mutual TLS."),
   tls: section({
     cert_file: nonEmptyText.prefault("tls/cert").describe("The server's certificate."),
