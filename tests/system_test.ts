@@ -13,7 +13,8 @@ const SCRATCH_SYSTEM = `
   mount -t tmpfs muster-scratch /run
   "$@"`;
 
-const ignore = !isRoot || lacksNamespaces || lacks("apt-get", "dpkg-deb", "useradd", "service");
+const ignore = !isRoot || lacksNamespaces ||
+  lacks("apt-get", "dpkg-deb", "useradd", "service", "visudo");
 
 for (const subject of ["packages", "services", "accounts"]) {
   Deno.test(`${subject} are managed in a scratch system`, { ignore }, async () => {

@@ -74,3 +74,56 @@ Deno.test("a new user gets a group, a key and a job in one run, as a dry run pre
   await bench.one({ ...user, state: "absent", remove_home: true });
   assert.ok(!fs.existsSync(HOME));
 });
+
+Deno.test("present undoes a lock of ours exactly, and no other", async () => {
+  using bench = new Workbench();
+  const shadow = () => /^mu:.*/m.exec(read("/etc/shadow"))[0];
+  const locked = { ...user, state: "locked" };
+  assert.equal((await bench.one(locked)).action, "noop", "a missing user is not made");
+  await bench.one(user);
+  for (const change of ["-c none", "-p '$6$x' -e 2099-01-01", "-L"]) {
+    await sh(`usermod ${change} mu`);
+    const before = shadow();
+    assert.equal((await bench.one(locked)).summary, "mu: locks");
+    assert.match(shadow(), /^mu:!.*:1:$/);
+    assert.match(await sh("su mu -c true 2>&1 || true"), /expired/);
+    assert.equal((await bench.one(user)).summary, "mu: unlocks");
+    assert.equal(shadow(), before);
+  }
+  await sh("usermod -L -e 1 mu");
+  assert.equal((await bench.one(user)).action, "noop");
+  assert.match((await bench.one({ ...locked, user: "root" })).error, /never/);
+  await sh("userdel -r mu");
+});
+
+Deno.test("an exclusive list is the whole file, and an empty one empties it", async () => {
+  using bench = new Workbench();
+  const only = (keys) => ({ type: "authorized_key", user: "mu", keys, exclusive: true });
+  assert.equal((await bench.one(only([]))).action, "noop");
+  await bench.one(user);
+  assert.equal((await bench.one(only([]))).action, "noop");
+  await bench.one(key);
+  await bench.one(only(["ssh-rsa AAAAb", "ssh-rsa AAAAa"]));
+  assert.equal(read(KEYS), "ssh-rsa AAAAb\nssh-rsa AAAAa\n");
+  await bench.one(only([]));
+  assert.equal(read(KEYS), "");
+  await sh("userdel -r mu");
+});
+
+Deno.test("the real sudo obeys a rule, and one that visudo refuses changes nothing", async () => {
+  using bench = new Workbench();
+  await sh("useradd -M m.u");
+  const rule = { type: "sudoers", rule: "m.u" };
+  const may = (command) => sh(`sudo -l -U m.u ${command} >/dev/null 2>&1 && echo yes || echo no`);
+  for (const who of [{ user: "m.u" }, { group: "m.u", run_as: "root" }]) {
+    await bench.one({ ...rule, ...who, commands: ["/bin/echo a,b=c:d #e"], nopasswd: true });
+    assert.match(await may("/bin/echo 'a,b=c:d #e'"), /yes/);
+    assert.match(await may("/bin/echo a,b=c:d"), /no/);
+  }
+  const refused = await bench.one({ ...rule, content: "m.u ALL=(" });
+  assert.match(refused.output, /syntax error/);
+  assert.match(await may("/bin/echo 'a,b=c:d #e'"), /yes/);
+  await bench.one({ ...rule, state: "absent" });
+  assert.match(await may("/bin/echo 'a,b=c:d #e'"), /no/);
+  await sh("userdel m.u");
+});

@@ -4,6 +4,7 @@ import { unlessMissing } from "../../lib/errors.ts";
 import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import { authorizedKey, keyIn } from "../../policy/resources/authorized_key.ts";
 import { editFile } from "./edit/edit_file.ts";
+import type { TextLines } from "./edit/text_lines.ts";
 import { type Folders, openEntry } from "./fs/folders.ts";
 import { setMetadata } from "./fs/metadata.ts";
 import { type Change, provider } from "./provider.ts";
@@ -18,11 +19,12 @@ export const authorizedKeyProvider = provider(authorizedKey, {
     return home ? [keysIn(home)] : [];
   },
 
-  async check({ user, key, state }, host): Promise<Change | undefined> {
+  async check({ user, key, keys = [], exclusive, state }, host): Promise<Change | undefined> {
     requireLinuxFor("authorized_key");
+    const wanted = [...new Set(key === undefined ? keys : [key])];
     const account = await findOsAccount("passwd", user);
     if (!account) {
-      if (state === "absent") return undefined;
+      if (state === "absent" || wanted.length === 0) return undefined;
       // In a dry run, the resource that makes the user has not done so.
       const apply = (): never => {
         throw new Error(`there is no user "${user}" on this host`);
@@ -33,12 +35,12 @@ export const authorizedKeyProvider = provider(authorizedKey, {
     const [, , owner, group, , home = ""] = account.fields;
     if (!home.startsWith("/")) throw new Error(`${user} has no home folder`);
     const path = keysIn(home);
+    if (wanted.length === 0 && !host.folders.find(path)?.stats) return undefined;
     const target = { path, state, create: true, fresh: { mode: 0o600, owner, group } };
     const change = await editFile(target, host, (lines) => {
-      const found = lines.find((text) => keyIn(text) === keyIn(key));
-      if (state === "absent") return lines.remove(found);
-      lines.splice(found[0] ?? lines.texts.length, found.length > 0 ? 1 : 0, [key]);
-      lines.remove(found.slice(1));
+      if (state === "absent") wanted.forEach((own) => lines.remove(linesWith(own, lines)));
+      else if (exclusive) lines.splice(0, lines.texts.length, wanted);
+      else wanted.forEach((own) => put(own, lines));
     });
     return change && {
       ...change,
@@ -49,6 +51,16 @@ export const authorizedKeyProvider = provider(authorizedKey, {
     };
   },
 });
+
+function linesWith(key: string, lines: TextLines): number[] {
+  return lines.find((text) => keyIn(text) === keyIn(key));
+}
+
+function put(key: string, lines: TextLines): void {
+  const found = linesWith(key, lines);
+  lines.splice(found[0] ?? lines.texts.length, found.length > 0 ? 1 : 0, [key]);
+  lines.remove(found.slice(1));
+}
 
 function makeSshFolder(folders: Folders, path: string, { id, name, fields }: OsAccount): void {
   const entry = folders.find(path);

@@ -1,9 +1,9 @@
 import { findOsAccount } from "../../lib/os_accounts.ts";
 import { cron } from "../../policy/resources/cron.ts";
 import type { AttributesOf } from "../../policy/resources/resource_type.ts";
-import { fileProvider } from "./file.ts";
 import { type Change, provider } from "./provider.ts";
 import { requireLinuxFor } from "./system/commands.ts";
+import { dropIn, MANAGED } from "./system/drop_in.ts";
 
 const FOLDER = "/etc/cron.d";
 const pathOf = (job: string): string => `${FOLDER}/muster-${job}`;
@@ -11,25 +11,18 @@ const pathOf = (job: string): string => `${FOLDER}/muster-${job}`;
 export const cronProvider = provider(cron, {
   watches: ({ job }) => [pathOf(job)],
 
-  async check(attributes, host): Promise<Change | undefined> {
+  check(attributes, host): Promise<Change | undefined> {
     requireLinuxFor("cron");
     const { job, state, user } = attributes;
     const path = pathOf(job);
-    if (state === "absent") return await fileProvider.check({ path, state }, host);
-
-    const file = { path, state, content: crontab(attributes), mode: 0o644, owner: "0", group: "0" };
-    const change = await fileProvider.check(file, host);
-    return change && {
-      ...change,
-      // Checked this late because, in a dry run, earlier resources have not made these.
-      async apply(): Promise<void> {
+    return dropIn({ path, content: state === "absent" ? undefined : crontab(attributes) }, host, {
+      async before(): Promise<void> {
         if (!host.folders.find(path)) throw new Error(`this host has no ${FOLDER}. Install cron`);
         if (!await findOsAccount("passwd", user)) {
           throw new Error(`there is no user "${user}" on this host`);
         }
-        await change.apply();
       },
-    };
+    });
   },
 });
 
@@ -42,5 +35,5 @@ function crontab({ schedule, command, user, env = {} }: AttributesOf<typeof cron
     const quote = bare ? "" : value.includes('"') ? "'" : '"';
     return `${name}=${quote}${value}${quote}\n`;
   });
-  return `# Managed by Muster.\n${variables.join("")}${schedule} ${user} ${escaped}\n`;
+  return `${MANAGED}${variables.join("")}${schedule} ${user} ${escaped}\n`;
 }

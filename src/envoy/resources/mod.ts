@@ -10,6 +10,7 @@ import { lineProvider } from "./line.ts";
 import { packageProvider } from "./package.ts";
 import type { Provider } from "./provider.ts";
 import { serviceProvider } from "./service.ts";
+import { sudoersProvider } from "./sudoers.ts";
 import { symlinkProvider } from "./symlink.ts";
 import { userProvider } from "./user.ts";
 
@@ -27,6 +28,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
     userProvider,
     groupProvider,
     authorizedKeyProvider,
+    sudoersProvider,
     cronProvider,
     execProvider,
   ]

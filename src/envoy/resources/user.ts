@@ -3,7 +3,8 @@ import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import type { AttributesOf } from "../../policy/resources/resource_type.ts";
 import { user } from "../../policy/resources/user.ts";
 import { type Change, provider } from "./provider.ts";
-import { requireLinuxFor, running } from "./system/commands.ts";
+import { forgetLock, locking, unlocking } from "./system/account_lock.ts";
+import { inTurn, requireLinuxFor, running } from "./system/commands.ts";
 import { Programs } from "./system/programs.ts";
 
 type Attributes = AttributesOf<typeof user>;
@@ -22,7 +23,7 @@ const FIELDS = [["uid", "-u", 2], ["comment", "-c", 4], ["home", "-d", 5], [
 ]] as const;
 
 export const userProvider = provider(user, {
-  watches: () => ["/etc/passwd", "/etc/group"],
+  watches: () => ["/etc/passwd", "/etc/group", "/etc/shadow"],
 
   async check(attributes, { signal }): Promise<Change | undefined> {
     requireLinuxFor("user");
@@ -31,25 +32,30 @@ export const userProvider = provider(user, {
     const by = (...command: string[]): Change["apply"] =>
       running(new Programs(signal), [[...command, name]], 30 * MINUTE);
     const current = await findOsAccount("passwd", name);
+    if (state !== "present" && name === "root") throw new Error("root is never removed or locked");
     if (state === "absent") {
-      if (name === "root") throw new Error("root is never removed");
-      const apply = by("userdel", ...remove_home ? ["--remove"] : []);
+      const remove = by("userdel", ...remove_home ? ["--remove"] : []);
+      const apply = inTurn([remove, () => forgetLock(name)]);
       return current && { action: "removed", summary: name, apply };
     }
+    if (!current && state === "locked") return undefined;
 
     const found = await differences(attributes, current);
     const options = found.flatMap((difference) => difference.options);
     if (!current) {
       // useradd would try to make a group of the user's name, and fail if there is one.
       if (!attributes.group && await findOsAccount("group", name)) options.push("-g", name);
-      const apply = by("useradd", system ? "--system" : "--create-home", ...options);
-      return { action: "created", summary: name, apply };
+      const add = by("useradd", system ? "--system" : "--create-home", ...options);
+      return { action: "created", summary: name, apply: inTurn([() => forgetLock(name), add]) };
     }
-    if (found.length === 0) return undefined;
+    const lock = (state === "locked" ? locking : unlocking)(name, new Programs(signal));
+    const words = found.map((difference) => difference.words);
+    if (lock) words.unshift(state === "locked" ? "locks" : "unlocks");
+    if (words.length === 0) return undefined;
     return {
       action: "updated",
-      summary: `${name}: ${found.map(({ words }) => words).join(", ")}`,
-      apply: by("usermod", ...options),
+      summary: `${name}: ${words.join(", ")}`,
+      apply: inTurn([lock, found.length > 0 ? by("usermod", ...options) : undefined]),
     };
   },
 });

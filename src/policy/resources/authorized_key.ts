@@ -1,6 +1,6 @@
-import { parsed, section } from "../../lib/scalars.ts";
+import { flag, listOf, parsed, section } from "../../lib/scalars.ts";
 import { accountName, presence } from "./attributes.ts";
-import { resourceType } from "./resource_type.ts";
+import { oneWhenPresent, refused, resourceType } from "./resource_type.ts";
 
 const KEY_LINE =
   /^\s*(?:(?!#)(?:[^\s"]|"(?:[^"\\]|\\.)*")+\s+)??(?:ssh|ecdsa|sk)-\S+\s+(AAAA[\w+/]+=*)(?:\s|$)/;
@@ -10,17 +10,26 @@ export function keyIn(line: string): string | undefined {
   return KEY_LINE.exec(line)?.[1];
 }
 
+const key = parsed(
+  "one public key, as in a .pub file",
+  (line) => !/[\0\r\n]/.test(line) && keyIn(line) ? line : undefined,
+);
+
 export const authorizedKey = resourceType({
   name: "authorized_key",
-  summary: "One key in a user's `~/.ssh/authorized_keys`. Other keys stay. A line with the same " +
-    "key and other options or another comment is replaced.",
+  summary: "Keys in a user's `~/.ssh/authorized_keys`. A line with the same key and other " +
+    "options or another comment is replaced.",
   example: "user: deploy\nkey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIExample ci@example.org",
   attributes: section({
     user: accountName.describe("Whose file it is."),
     state: presence,
-    key: parsed(
-      "one public key, as in a .pub file",
-      (line) => !/[\0\r\n]/.test(line) && keyIn(line) ? line : undefined,
-    ).describe("The whole line: any options, the type, the key and any comment."),
+    key: key.optional().describe("The whole line: any options, the type, the key and any comment."),
+    keys: listOf(key).optional().describe("Or a list of such lines."),
+    exclusive: flag.default(false)
+      .describe("The file holds these lines and nothing else. With `keys: []` it is emptied."),
   }),
+  conflicts: (given) => [
+    ...oneWhenPresent({ ...given, state: "present" }, ["key", "keys"]),
+    ...given.state === "absent" ? refused(given, "exclusive", "cannot go with state: absent") : [],
+  ],
 });

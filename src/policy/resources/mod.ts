@@ -10,6 +10,7 @@ import { line } from "./line.ts";
 import { packageType } from "./package.ts";
 import type { ResourceType } from "./resource_type.ts";
 import { service } from "./service.ts";
+import { sudoers } from "./sudoers.ts";
 import { symlink } from "./symlink.ts";
 import { user } from "./user.ts";
 
@@ -29,6 +30,7 @@ export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map(
     user,
     group,
     authorizedKey,
+    sudoers,
     cron,
     exec,
   ].map((type) => [type.name, type]),

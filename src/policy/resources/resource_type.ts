@@ -53,3 +53,16 @@ export function requiredWhenPresent(given: ValueMap, name: string): Issue[] {
   if (name in given || given.state === "absent") return [];
   return [{ path: [], part: "value", message: `"${name}" is required` }];
 }
+
+/** An issue unless just one of `names` is given. An `absent` resource may have none. */
+export function oneWhenPresent(given: ValueMap, names: string[]): Issue[] {
+  if (names.some((name) => name in given) || given.state === "absent") {
+    return atMostOneOf(given, names);
+  }
+  return [{ path: [], part: "value", message: `one of ${names.join(", ")} is required` }];
+}
+
+/** An issue if `name` is given where it has no meaning. `why` completes the sentence. */
+export function refused(given: ValueMap, name: string, why: string): Issue[] {
+  return name in given ? [{ path: [name], part: "key", message: `"${name}" ${why}` }] : [];
+}

@@ -1,6 +1,6 @@
 import { z } from "zod/v4";
-import { asText, flag, listOf, section } from "../../lib/scalars.ts";
-import { absolutePath, accountId, accountName, presence } from "./attributes.ts";
+import { asText, choice, flag, listOf, section } from "../../lib/scalars.ts";
+import { absolutePath, accountId, accountName } from "./attributes.ts";
 import { resourceType } from "./resource_type.ts";
 
 export const user = resourceType({
@@ -9,7 +9,10 @@ export const user = resourceType({
   example: "user: deploy\nshell: /bin/bash\ngroups: [www-data]",
   attributes: section({
     user: accountName.describe("The login name."),
-    state: presence,
+    state: choice(["present", "locked", "absent"]).default("present").describe(
+      "`locked` locks the password and expires the account, so that keys stop working too; it " +
+        "makes no user who is missing. `present` undoes that, and no other lock. `absent` removes.",
+    ),
     uid: accountId.optional().describe("The user's id."),
     group: accountName.optional().describe("The name of the primary group, which must exist."),
     groups: listOf(accountName).optional().describe("Groups to be in. Others are not left."),

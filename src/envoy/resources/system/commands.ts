@@ -10,11 +10,16 @@ export function running(
   commands: readonly Command[],
   timeoutMs?: number,
 ): Change["apply"] {
+  return inTurn(
+    commands.map((command) => async () => outputOf(await programs.run(command, { timeoutMs }))),
+  );
+}
+
+/** An `apply` that takes those steps that are there, stops at a failure, and joins their output. */
+export function inTurn(steps: readonly (Change["apply"] | undefined)[]): Change["apply"] {
   return async () => {
-    const outputs: string[] = [];
-    for (const command of commands) {
-      outputs.push(outputOf(await programs.run(command, { timeoutMs })));
-    }
+    const outputs: (string | void)[] = [];
+    for (const step of steps) outputs.push(await step?.());
     return outputs.filter(Boolean).join("\n");
   };
 }
