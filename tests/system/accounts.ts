@@ -48,8 +48,9 @@ Deno.test("a new user gets a group, a key and a job in one run, as a dry run pre
     { name: "u", ...user, uid: 4200, groups: ["users"] },
     { name: "k", ...key },
     { name: "j", ...job, user: "mu", env: { MAILTO: "", A: "b c" } },
+    { name: "s", type: "sudoers", rule: "j", user: "mu" },
   ];
-  const created = "g:created u:created k:created j:created";
+  const created = "g:created u:created k:created j:created s:created";
   assert.equal(await bench.actions(resources, { dryRun: true }), created);
   assert.match((await bench.one(key)).error, /no user "mu"/);
   assert.match((await bench.one(resources[3])).error, /no user "mu"/);

@@ -5,6 +5,7 @@ import { valueAt } from "../../lib/values.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Removals } from "../../policy/removals.ts";
 import type { CrateScope, HostFacts } from "../../policy/render.ts";
+import { claimName } from "../../policy/resources/resource_type.ts";
 import { PROVIDERS } from "../resources/mod.ts";
 import type { Provider } from "../resources/provider.ts";
 import { type ExpandedStep, expandPolicy } from "./expand.ts";
@@ -68,9 +69,9 @@ class Claims {
   async add(claimant: Claimant): Promise<void> {
     const key = claimant.provider.type.claims;
     if (key === undefined) return;
-    const path = valueAt(claimant.attributes, [key]);
+    const path = claimName(claimant.provider.type, String(valueAt(claimant.attributes, [key])));
     const absent = valueAt(claimant.attributes, ["state"]) === "absent";
-    const conflict = this.#removals.add({ id: claimant.id, path: String(path), absent });
+    const conflict = this.#removals.add({ id: claimant.id, path, absent });
     if (conflict) throw new Error(conflict);
     const first = this.#byPath.get(path);
     if (!first) this.#byPath.set(path, claimant);

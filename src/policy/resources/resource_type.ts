@@ -16,7 +16,7 @@ export interface ResourceType<Schema extends z.ZodType = z.ZodType> {
   runWhenChecked?: readonly string[];
   /** Attributes that name something in the tree, and the folder that it is in. */
   assets?: Readonly<Record<string, "templates" | "files">>;
-  /** The attribute with the path that such a resource owns outright. */
+  /** The attribute with the path, or the name, that such a resource owns outright. */
   claims?: string;
   /** Whether being notified makes it do anything. */
   reactsToNotify?: boolean;
@@ -36,6 +36,11 @@ export function resourceType<Schema extends z.ZodType>(
 
 export function attributeNames(type: ResourceType): string[] {
   return Object.keys(shapeOf(type.attributes) ?? {});
+}
+
+/** Paths are contested by every type. Any other name is contested only within its own. */
+export function claimName({ name, claims }: ResourceType, claimed: string): string {
+  return claims === "path" ? claimed : `the ${name} "${claimed}"`;
 }
 
 /** An issue for each of `names` that is given after the first. */

@@ -7,6 +7,7 @@ import { orderSteps } from "../order.ts";
 import { bareId, type Resource, resourceId } from "../policy.ts";
 import { Removals } from "../removals.ts";
 import { RESOURCE_TYPES } from "../resources/mod.ts";
+import { claimName } from "../resources/resource_type.ts";
 import { containsMarkup, hasMarkup } from "../template/markup.ts";
 import type { ConfigcrateFile } from "./configcrate.ts";
 import type { Findings, Located } from "./findings.ts";
@@ -97,7 +98,8 @@ function literalClaim({ type, attributes, when, for_each }: Resource): string | 
   if (when !== undefined || for_each !== undefined) return undefined;
   const key = RESOURCE_TYPES.get(type)?.claims;
   const path = key && scalarText(attributes[key]);
-  return path && !path.includes("{") ? path.replace(/\/+/g, "/").replace(/\/$/, "") : undefined;
+  if (!path || path.includes("{")) return undefined;
+  return claimName(RESOURCE_TYPES.get(type)!, path.replace(/\/+/g, "/").replace(/\/$/, ""));
 }
 
 /** What a resource declares, apart from how it is spelled. */
