@@ -42,3 +42,22 @@ Deno.test("what leaves the policy is listed as orphaned, until it is managed aga
   await untilOrphans();
   assert.equal((await fleet.api.configStatus()).orphans, 0);
 });
+
+Deno.test("a part of a file is known by what it is, and not by its resource's name", async () => {
+  const parts = (prefix) =>
+    [
+      { type: "line", line: "secret" },
+      { type: "block", marker: "m", content: "b" },
+      { type: "ini", key: "k", value: prefix },
+    ].map((part) => file(prefix + part.type, { ...part, path: "$HOST/f", create: true }));
+  await using fleet = await startFleet({ envoys: ["h"], tree: tree(...parts("old-")) });
+  const orphansUnder = async (...resources) => {
+    await fleet.publish(tree(...resources));
+    await fleet.untilCurrent();
+    const [envoy] = (await fleet.api.listOrphans()).envoys;
+    return envoy?.orphans.map(({ subject }) => subject.split("/").at(-1)) ?? [];
+  };
+  assert.deepEqual(await orphansUnder(...parts("new-")), []);
+  assert.deepEqual(await orphansUnder(), ["f: line 2bb80d53", "f: m", "f: k"]);
+  assert.deepEqual(await orphansUnder(file("f", { content: "whole" })), []);
+});

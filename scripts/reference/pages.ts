@@ -3,6 +3,7 @@ import { api } from "../../src/contract/api.ts";
 import { ROLE_PERMISSIONS, ROLES } from "../../src/contract/permissions.ts";
 import { describeAccess, type Route } from "../../src/contract/route.ts";
 import { shapeOf } from "../../src/lib/schema_issues.ts";
+import { LIMITS } from "../../src/policy/resources/limits.ts";
 import { RESOURCE_TYPES, type ResourceType } from "../../src/policy/resources/mod.ts";
 import { FILTERS, TAGS } from "../../src/policy/template/engine.ts";
 import { COMMON_KEYS } from "../../src/policy/tree/resource.ts";
@@ -51,11 +52,13 @@ function keysTable(shape: Record<string, z.ZodType>): string {
 
 function typeSection({ name, summary, example, attributes }: ResourceType): string {
   const yaml = `- name: example\ntype: ${name}\n${example}`.replaceAll("\n", "\n  ");
+  const own = Object.entries(shapeOf(attributes) ?? {})
+    .filter(([, schema]) => !Object.values<z.ZodType>(LIMITS).includes(schema));
   return [
     `## ${name}`,
     summary,
     `\`\`\`yaml\n${yaml}\n\`\`\``,
-    keysTable(shapeOf(attributes) ?? {}),
+    keysTable(Object.fromEntries(own)),
   ].join("\n\n");
 }
 
@@ -63,7 +66,7 @@ function resourcesPage(): string {
   return generatedPage(
     "Resources",
     "[Stacks](../stacks.md) explains the language around them. Every resource takes these keys:",
-    keysTable(COMMON_KEYS),
+    keysTable({ ...COMMON_KEYS, ...LIMITS }),
     ...[...RESOURCE_TYPES.values()].map(typeSection),
     "## Template tags and filters",
     `Tags: ${TAGS.map(code).join(", ")}.`,

@@ -19,10 +19,10 @@ export function featuresOf({ resources }: Configcrate): string[] {
 
 /** What a policy needs and this version does not have. */
 export function missingFeatures({ requires }: Pick<Policy, "requires">): string[] {
-  const known = new Set(LANGUAGE_FEATURES);
-  for (const type of RESOURCE_TYPES.values()) {
-    known.add(type.name);
-    for (const name of attributeNames(type)) known.add(`${type.name}.${name}`);
-  }
-  return requires.filter((feature) => !known.has(feature));
+  return requires.filter((feature) => {
+    const [name = "", attribute] = feature.split(/\.(.*)/);
+    const type = RESOURCE_TYPES.get(name);
+    if (!type) return !LANGUAGE_FEATURES.includes(feature);
+    return attribute !== undefined && !attributeNames(type).includes(attribute);
+  });
 }

@@ -18,7 +18,7 @@ import { Notifications } from "./notifications.ts";
 import { changedOrphans, type Ledger, ledger, updateLedger } from "./orphans.ts";
 import { type Plan, planPolicy } from "./plan.ts";
 import { buildReport, changedAnything, resultsById, sameCondition } from "./report.ts";
-import { runPlan } from "./run.ts";
+import { type RunOptions, runPlan } from "./run.ts";
 
 interface Deps {
   state: StateFolder;
@@ -44,6 +44,7 @@ export interface RunRequest {
   held: HeldPolicy;
   traits: CollectedTraits;
   drift?: Drift;
+  facilities?: RunOptions["facilities"];
   signal: AbortSignal;
 }
 
@@ -75,7 +76,7 @@ export class Converger {
 
   /** Gives `undefined` when the run was abandoned, or was a repair with nothing to do. */
   async run(
-    { trigger, held, traits, drift, signal }: RunRequest,
+    { trigger, held, traits, drift, facilities, signal }: RunRequest,
   ): Promise<RunReport | undefined> {
     const { content, mayChange, clock } = this.deps;
     const startedAt = clock();
@@ -87,6 +88,7 @@ export class Converger {
       repair,
       previous: before,
       touchedMeanwhile: drift?.meanwhile,
+      facilities,
       signal,
       notifications: this.#notifications,
       content: (file) => content.file(file),

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod/v4";
 import { MOST_ORPHANS, type Orphan, orphan } from "../../contract/config_orphans.ts";
@@ -9,7 +10,11 @@ import type { Plan, PlannedStep } from "./plan.ts";
 
 /** What this host has from Muster: the things that are managed, and those that once were. */
 export const ledger = z.array(
-  orphan.extend({ isPath: z.boolean(), since: orphan.shape.since.optional() }),
+  orphan.extend({
+    isPath: z.boolean(),
+    within: z.string().optional(),
+    since: orphan.shape.since.optional(),
+  }),
 );
 export type Ledger = z.output<typeof ledger>;
 type Entry = Ledger[number];
@@ -37,7 +42,7 @@ export function updateLedger(
     if (named.has(key) || unclear.has(entry.resource) || unclear.has(bareId(entry.resource))) {
       continue;
     }
-    if (entry.isPath && isGone(entry.subject)) after.delete(key);
+    if (hasLapsed(entry, named)) after.delete(key);
     else after.set(key, { ...entry, since: entry.since ?? now });
   }
   const entries = [...after.values()];
@@ -56,17 +61,23 @@ export function changedOrphans(before: Ledger, after: Ledger): Orphan[] | undefi
   return isDeepStrictEqual(old, orphans) ? undefined : orphans;
 }
 
-/**
- * A thing is known by what its resource claims, or by the attribute named after its type, so that
- * renaming the resource orphans nothing. Only one with neither is known by the resource's id.
- */
 function entriesOf(step: PlannedStep): Entry[] {
   if (step.fault !== undefined || step.idle !== undefined) return [];
-  const { name: type, claims } = step.provider.type;
-  if (type === "exec") return [];
-  return [valueAt(step.attributes, [claims ?? type])].flat().map((name) => (
-    { resource: step.id, type, subject: scalarText(name) ?? step.id, isPath: claims === "path" }
+  const { name: type, claims, leaves } = step.provider.type;
+  const claimed = claims === undefined ? undefined : scalarText(valueAt(step.attributes, [claims]));
+  const things = leaves?.(step.attributes) ?? (claimed === undefined ? [] : [{ name: claimed }]);
+  const isPath = !leaves && claims === "path";
+  return things.map(({ name, within }) => (
+    { resource: step.id, type, subject: name, isPath, ...within !== undefined && { within } }
   ));
+}
+
+/** Whether a thing that no resource names is gone, or is part of one that is managed whole. */
+function hasLapsed(entry: Entry, named: ReadonlySet<string>): boolean {
+  const { isPath, subject, within } = entry;
+  if (within === undefined) return isPath && isGone(subject);
+  const whole = { ...entry, subject: within, isPath: isAbsolute(within) };
+  return named.has(keyOf(whole)) || (whole.isPath && isGone(within));
 }
 
 function keyOf({ type, subject, isPath }: Entry): string {

@@ -6,7 +6,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { Removals } from "../../policy/removals.ts";
 import type { CrateScope, HostFacts } from "../../policy/render.ts";
 import { claimName } from "../../policy/resources/resource_type.ts";
-import { PROVIDERS } from "../resources/mod.ts";
+import { providerOf } from "../resources/mod.ts";
 import type { Provider } from "../resources/provider.ts";
 import { type ExpandedStep, expandPolicy } from "./expand.ts";
 
@@ -38,8 +38,7 @@ export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan
       continue;
     }
     try {
-      const provider = PROVIDERS.get(step.resource.type);
-      if (!provider) throw new Error(`this envoy has no resource type "${step.resource.type}"`);
+      const provider = await providerOf(step.resource.type);
       const attributes = await scope.attributes(step.resource, provider.type);
       await claims.add({ id: step.id, scope, provider, attributes });
       for (const path of provider.watches?.(attributes) ?? []) {

@@ -9,12 +9,14 @@ import { type Change, FailureWithOutput, type Host } from "../resources/provider
 import type { Notifications } from "./notifications.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import { succeeded } from "./report.ts";
+import { StepSurroundings } from "./surroundings.ts";
 
 export interface RunOptions {
   /** Check, and change nothing. */
   dryRun?: boolean;
   notifications: Notifications;
   content(file: Content): TreeFile;
+  facilities?: Host["facilities"];
   /** Ends a command that is running. */
   signal: AbortSignal;
   /**
@@ -183,12 +185,19 @@ class Run {
       .find(Boolean);
   }
 
-  #host({ scope }: PlannedStep, notified: boolean): Host {
-    const { content, signal } = this.options;
+  #host(step: PlannedStep, notified: boolean): Host {
+    const { scope } = step;
+    const { content, signal, notifications, facilities = {} } = this.options;
     return {
       folders: this.folders,
       notified,
       signal,
+      facilities,
+      around: new StepSurroundings(step, {
+        plan: this.plan,
+        results: this.#results,
+        notifications,
+      }),
       template: (name) => scope.template(name),
       source: (name) => {
         const file = this.plan.policy.files[name];

@@ -7,10 +7,10 @@ import { Programs } from "./system/programs.ts";
 export const groupProvider = provider(group, {
   watches: () => ["/etc/group"],
 
-  async check({ group: name, state, gid, system }, { signal }): Promise<Change | undefined> {
+  async check({ group: name, state, gid, system }, host): Promise<Change | undefined> {
     requireLinuxFor("group");
     const by = (...command: string[]): Change["apply"] =>
-      running(new Programs(signal), [[...command, name]]);
+      running(Programs.of(host), [[...command, name]]);
     const current = await findOsAccount("group", name);
     if (state === "absent") {
       return current && { action: "removed", summary: name, apply: by("groupdel") };

@@ -1,36 +1,28 @@
-import { authorizedKeyProvider } from "./authorized_key.ts";
-import { blockProvider } from "./block.ts";
-import { cronProvider } from "./cron.ts";
-import { directoryProvider } from "./directory.ts";
-import { execProvider } from "./exec.ts";
-import { fileProvider } from "./file.ts";
-import { groupProvider } from "./group.ts";
-import { iniProvider } from "./ini.ts";
-import { lineProvider } from "./line.ts";
-import { packageProvider } from "./package.ts";
+import { limited } from "./limits.ts";
 import type { Provider } from "./provider.ts";
-import { serviceProvider } from "./service.ts";
-import { sudoersProvider } from "./sudoers.ts";
-import { symlinkProvider } from "./symlink.ts";
-import { userProvider } from "./user.ts";
 
-/** The provider of every type of resource, by the type's name. */
-export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
-  [
-    fileProvider,
-    directoryProvider,
-    symlinkProvider,
-    lineProvider,
-    blockProvider,
-    iniProvider,
-    packageProvider,
-    serviceProvider,
-    userProvider,
-    groupProvider,
-    authorizedKeyProvider,
-    sudoersProvider,
-    cronProvider,
-    execProvider,
-  ]
-    .map((provider) => [provider.type.name, provider]),
-);
+/** Each is loaded when a policy first uses it, which spares start-up time and memory. */
+const LOADERS: Record<string, () => Promise<Provider>> = {
+  file: async () => (await import("./file.ts")).fileProvider,
+  directory: async () => (await import("./directory.ts")).directoryProvider,
+  symlink: async () => (await import("./symlink.ts")).symlinkProvider,
+  line: async () => (await import("./line.ts")).lineProvider,
+  block: async () => (await import("./block.ts")).blockProvider,
+  ini: async () => (await import("./ini.ts")).iniProvider,
+  package: async () => (await import("./package.ts")).packageProvider,
+  service: async () => (await import("./service.ts")).serviceProvider,
+  user: async () => (await import("./user.ts")).userProvider,
+  group: async () => (await import("./group.ts")).groupProvider,
+  authorized_key: async () => (await import("./authorized_key.ts")).authorizedKeyProvider,
+  sudoers: async () => (await import("./sudoers.ts")).sudoersProvider,
+  cron: async () => (await import("./cron.ts")).cronProvider,
+  exec: async () => (await import("./exec.ts")).execProvider,
+};
+const loaded = new Map<string, Provider>();
+
+/** The provider of a type of resource. Throws if there is none. */
+export async function providerOf(type: string): Promise<Provider> {
+  if (!Object.hasOwn(LOADERS, type)) throw new Error(`this envoy has no resource type "${type}"`);
+  if (!loaded.has(type)) loaded.set(type, limited(await LOADERS[type]!()));
+  return loaded.get(type)!;
+}

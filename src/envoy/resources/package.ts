@@ -18,8 +18,9 @@ type Attributes = AttributesOf<typeof packageType>;
 const installedIn = new WeakMap<object, Installed>();
 
 export const packageProvider = provider(packageType, {
-  async check(attributes, { folders, signal }): Promise<Change | undefined> {
-    const programs = new Programs(signal);
+  async check(attributes, host): Promise<Change | undefined> {
+    const { folders } = host;
+    const programs = Programs.of(host);
     const name = findManager(programs);
     if (!name) throw new Error("this host has none of apt, dnf, zypper, apk, pacman and brew");
     refuseUnsupported(name, attributes);

@@ -1,3 +1,4 @@
+import type { StreamEditRules } from "../../contract/stream_edit.ts";
 import type { AttributesOf, ResourceType } from "../../policy/resources/resource_type.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import type { Folders } from "./fs/folders.ts";
@@ -22,7 +23,47 @@ export interface Host {
   template(name: string): Promise<string>;
   /** A file in the policy. */
   source(name: string): TreeFile;
+  around: Surroundings;
+  facilities: Facilities;
   signal: AbortSignal;
+  /** The resource's `timeout`, which replaces the usual limits on its programs. */
+  timeoutMs?: number;
+}
+
+/** The plan around a resource. */
+export interface Surroundings {
+  /** The resource's own `crate/name`. */
+  readonly id: string;
+  /** Judges a condition as `when` would. */
+  holds(condition: string): Promise<boolean>;
+  managedByOthers(): Promise<Managed>;
+  /** The resources that this run has yet to take, in order. */
+  upcoming(): Iterable<Upcoming>;
+}
+
+/** The paths that the other resources of a policy manage. */
+export interface Managed {
+  /** The types of the resources that manage each. */
+  paths: Map<string, string[]>;
+  /** Resources that could not be rendered, and as much of their paths as is written out. */
+  unknown: { id: string; prefix: string }[];
+}
+
+export interface Upcoming {
+  type: string;
+  attributes: unknown;
+  paths: string[];
+  /** All that it must follow has succeeded, or has been joined or passed. */
+  ready: boolean;
+  /** Its change is to be made now, so what it notifies is owed. Gives the way to take that back. */
+  join(): () => void;
+  /** It is known to need no change. */
+  pass(): void;
+}
+
+/** What some types need from the envoy, or from its server. */
+export interface Facilities {
+  streamEdit?: StreamEditRules;
 }
 
 /** The part of a resource type that acts on a host. */

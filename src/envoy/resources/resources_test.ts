@@ -12,7 +12,7 @@ import {
 } from "../../../tests/support/mod.ts";
 import { keepsContract, picture } from "../../../tests/support/resource_contract.ts";
 import { RESOURCE_TYPES } from "../../policy/resources/mod.ts";
-import { PROVIDERS } from "./mod.ts";
+import { providerOf } from "./mod.ts";
 
 const modeOf = (path) => fs.lstatSync(path).mode & 0o7777;
 
@@ -51,8 +51,25 @@ for (const [attributes, drift] of CASES) {
   });
 }
 
-Deno.test("every type in the language has a provider", () => {
-  assert.deepEqual([...PROVIDERS.keys()].sort(), [...RESOURCE_TYPES.keys()].sort());
+Deno.test("every type in the language has a provider", async () => {
+  for (const [name, type] of RESOURCE_TYPES) assert.equal((await providerOf(name)).type, type);
+});
+
+Deno.test("any type gives up at its timeout, and tries again as often as it is told", async () => {
+  using bench = new Workbench();
+  const file = { type: "file", path: "$HOST/f", content: "x", retry_delay: "1ms" };
+  const slow = await bench.one({
+    ...file,
+    validate: "sleep 600 # %s",
+    timeout: "50ms",
+    retries: 1,
+  });
+  assert.equal(slow.error, "timed out after 50ms (tried 2 times)");
+  assert.deepEqual(fs.readdirSync(bench.at("")), []);
+
+  const third = { ...file, validate: "echo >>$HOST/n; test $(wc -l <$HOST/n) = 3 # %s" };
+  assert.equal((await bench.one({ ...third, retries: 5, timeout: "1h" })).action, "created");
+  assert.equal(bench.read("host", "n"), "\n\n\n");
 });
 
 Deno.test("what is in a resource's way is never destroyed", async () => {

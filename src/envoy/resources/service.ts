@@ -8,7 +8,7 @@ import { findServiceManager, type Verb } from "./system/service_managers.ts";
 export const serviceProvider = provider(service, {
   async check({ service: name, state, enabled, on_notify }, host): Promise<Change | undefined> {
     requireLinuxFor("service");
-    const programs = new Programs(host.signal);
+    const programs = Programs.of(host);
     const manager = findServiceManager(programs);
     const status = await manager.status(name, programs);
     if (enabled !== undefined && status.enabled === undefined) {

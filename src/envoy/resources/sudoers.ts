@@ -17,7 +17,7 @@ export const sudoersProvider = provider(sudoers, {
     return dropIn({ path: pathOf(attributes.rule), content, mode: 0o440 }, host, {
       validate: "visudo -cf %s",
       before(): void {
-        if (!new Programs(host.signal).has("visudo")) {
+        if (!Programs.of(host).has("visudo")) {
           throw new Error("this host has no visudo to check the rule. Install sudo");
         }
       },

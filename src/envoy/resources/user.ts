@@ -25,12 +25,12 @@ const FIELDS = [["uid", "-u", 2], ["comment", "-c", 4], ["home", "-d", 5], [
 export const userProvider = provider(user, {
   watches: () => ["/etc/passwd", "/etc/group", "/etc/shadow"],
 
-  async check(attributes, { signal }): Promise<Change | undefined> {
+  async check(attributes, host): Promise<Change | undefined> {
     requireLinuxFor("user");
     const { user: name, state, system, remove_home } = attributes;
     // A new id or a removal walks the whole home folder.
     const by = (...command: string[]): Change["apply"] =>
-      running(new Programs(signal), [[...command, name]], 30 * MINUTE);
+      running(Programs.of(host), [[...command, name]], 30 * MINUTE);
     const current = await findOsAccount("passwd", name);
     if (state !== "present" && name === "root") throw new Error("root is never removed or locked");
     if (state === "absent") {
@@ -48,7 +48,7 @@ export const userProvider = provider(user, {
       const add = by("useradd", system ? "--system" : "--create-home", ...options);
       return { action: "created", summary: name, apply: inTurn([() => forgetLock(name), add]) };
     }
-    const lock = (state === "locked" ? locking : unlocking)(name, new Programs(signal));
+    const lock = (state === "locked" ? locking : unlocking)(name, Programs.of(host));
     const words = found.map((difference) => difference.words);
     if (lock) words.unshift(state === "locked" ? "locks" : "unlocks");
     if (words.length === 0) return undefined;

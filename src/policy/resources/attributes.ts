@@ -2,6 +2,7 @@
 import { normalize, parse } from "node:path";
 import { z } from "zod/v4";
 import { asText, choice, flag, integer, parsed } from "../../lib/scalars.ts";
+import type { Thing } from "./resource_type.ts";
 
 /** Absolute here or on Windows, since the server does not know which the host is. */
 const ABSOLUTE = /^(\/|[A-Za-z]:[\\/])/;
@@ -67,6 +68,11 @@ export const editing = {
   create: flag.default(false).describe("Make the file, with mode 0644, if it is missing."),
   validate,
 };
+
+/** What such a resource leaves on a host. */
+export function partOf(path: string, part: string): Thing[] {
+  return [{ name: `${path}: ${part}`, within: path }];
+}
 
 /** Where something new goes in a file. */
 export const placement = {

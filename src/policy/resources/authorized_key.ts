@@ -1,6 +1,6 @@
-import { flag, listOf, parsed, section } from "../../lib/scalars.ts";
+import { flag, listOf, parsed } from "../../lib/scalars.ts";
 import { accountName, presence } from "./attributes.ts";
-import { oneWhenPresent, refused, resourceType } from "./resource_type.ts";
+import { oneWhenPresent, refused, resourceType, type Thing } from "./resource_type.ts";
 
 const KEY_LINE =
   /^\s*(?:(?!#)(?:[^\s"]|"(?:[^"\\]|\\.)*")+\s+)??(?:ssh|ecdsa|sk)-\S+\s+(AAAA[\w+/]+=*)(?:\s|$)/;
@@ -20,7 +20,7 @@ export const authorizedKey = resourceType({
   summary: "Keys in a user's `~/.ssh/authorized_keys`. A line with the same key and other " +
     "options or another comment is replaced.",
   example: "user: deploy\nkey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIExample ci@example.org",
-  attributes: section({
+  attributes: () => ({
     user: accountName.describe("Whose file it is."),
     state: presence,
     key: key.optional().describe("The whole line: any options, the type, the key and any comment."),
@@ -28,6 +28,12 @@ export const authorizedKey = resourceType({
     exclusive: flag.default(false)
       .describe("The file holds these lines and nothing else. With `keys: []` it is emptied."),
   }),
+  leaves({ user, key, keys = [], exclusive }): Thing[] {
+    const all = `the keys of ${user}`;
+    if (exclusive) return [{ name: all }];
+    return (key === undefined ? keys : [key])
+      .map((line) => ({ name: `${user}: the key ending ${keyIn(line)!.slice(-12)}`, within: all }));
+  },
   conflicts: (given) => [
     ...oneWhenPresent({ ...given, state: "present" }, ["key", "keys"]),
     ...given.state === "absent" ? refused(given, "exclusive", "cannot go with state: absent") : [],

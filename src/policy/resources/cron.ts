@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { asText, parsed, section } from "../../lib/scalars.ts";
+import { asText, parsed } from "../../lib/scalars.ts";
 import { accountName, oneLine, presence } from "./attributes.ts";
 import { requiredWhenPresent, resourceType } from "./resource_type.ts";
 
@@ -30,7 +30,7 @@ export const cron = resourceType({
   name: "cron",
   summary: "A scheduled command, as the file `/etc/cron.d/muster-JOB`. It needs a running cron.",
   example: 'job: backup\nschedule: "30 2 * * *"\ncommand: /opt/app/backup --day $(date +%F)',
-  attributes: section({
+  attributes: () => ({
     job: asText(z.string().regex(/^[\w-]{1,100}$/, "must be letters, digits, - and _"))
       .describe("Tells this job from others on the host."),
     state: presence,

@@ -1,4 +1,4 @@
-import { nonEmptyText, section, text } from "../../lib/scalars.ts";
+import { nonEmptyText, text } from "../../lib/scalars.ts";
 import { managedPath, mode, ownership, presence, validate } from "./attributes.ts";
 import { atMostOneOf, resourceType } from "./resource_type.ts";
 
@@ -7,7 +7,7 @@ export const file = resourceType({
   summary: "A regular file. Without `content`, `template` or `source` it is made empty if it is " +
     "missing, and its content is left alone. Missing parent folders are made with mode 0755.",
   example: 'path: /etc/motd\ncontent: "Welcome to {{ hostname }}\\n"\nmode: 0644',
-  attributes: section({
+  attributes: () => ({
     path: managedPath.describe("Where it is."),
     state: presence,
     content: text.optional().describe("Its text."),

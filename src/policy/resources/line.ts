@@ -1,5 +1,5 @@
-import { section } from "../../lib/scalars.ts";
-import { editing, oneLine, pattern, placement } from "./attributes.ts";
+import { sha256 } from "../../lib/digest.ts";
+import { editing, oneLine, partOf, pattern, placement } from "./attributes.ts";
 import { atMostOneOf, requiredWhenPresent, resourceType } from "./resource_type.ts";
 
 export const line = resourceType({
@@ -7,7 +7,7 @@ export const line = resourceType({
   summary: "One line of a file. `absent` removes every line that equals `line` or fits `match`.",
   example: 'path: /etc/ssh/sshd_config\nline: PermitRootLogin no\nmatch: "^#?PermitRootLogin "\n' +
     "validate: sshd -t -f %s",
-  attributes: section({
+  attributes: () => ({
     ...editing,
     line: oneLine.optional().describe("The whole line."),
     match: pattern.optional().describe(
@@ -15,6 +15,8 @@ export const line = resourceType({
     ),
     ...placement,
   }),
+  leaves: ({ path, match, line }) =>
+    partOf(path, `line ${sha256(match ?? line ?? "").slice(0, 8)}`),
   commands: ["validate"],
   conflicts: (given) => [
     ...atMostOneOf(given, ["after", "before"]),

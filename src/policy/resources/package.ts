@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { asText, flag, listOf, section } from "../../lib/scalars.ts";
+import { asText, flag, listOf } from "../../lib/scalars.ts";
 import { presence } from "./attributes.ts";
 import { resourceType } from "./resource_type.ts";
 
@@ -12,7 +12,7 @@ export const packageType = resourceType({
   summary: "Packages, through the host's own manager, in one transaction. A busy lock is waited " +
     "for. `absent` also removes what depends on them, where the manager does so.",
   example: "package: [nginx, curl]",
-  attributes: section({
+  attributes: () => ({
     package: listOf(name).describe("A name, or a list of names."),
     state: presence,
     version: version.optional().describe(
@@ -20,6 +20,7 @@ export const packageType = resourceType({
     ),
     hold: flag.optional().describe("Keep upgrades off them (apt). Left as it is when not given."),
   }),
+  leaves: (attributes) => attributes.package.map((name) => ({ name })),
   conflicts: (given) => {
     const clash = (key: string, message: string) =>
       key in given ? [{ path: [key], part: "key" as const, message: `"${key}" ${message}` }] : [];

@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { asText, flag, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
+import { asText, flag, listOf, nonEmptyText } from "../../lib/scalars.ts";
 import { accountName, presence } from "./attributes.ts";
 import { atMostOneOf, oneWhenPresent, resourceType } from "./resource_type.ts";
 
@@ -12,7 +12,7 @@ export const sudoers = resourceType({
   summary: "A rule for sudo, as the file `/etc/sudoers.d/muster-RULE`. `visudo` must accept it " +
     "before it is put in place.",
   example: "rule: deploy\nuser: deploy\ncommands: [/usr/bin/systemctl reload app]\nnopasswd: true",
-  attributes: section({
+  attributes: () => ({
     rule: asText(z.string().regex(/^\w[\w.$-]{0,99}$/, "must be letters, digits, ., - and _"))
       .describe("Tells this rule from others on the host."),
     state: presence,

@@ -1,4 +1,4 @@
-import { nonEmptyText, section } from "../../lib/scalars.ts";
+import { nonEmptyText } from "../../lib/scalars.ts";
 import { managedPath, presence } from "./attributes.ts";
 import { requiredWhenPresent, resourceType } from "./resource_type.ts";
 
@@ -7,7 +7,7 @@ export const symlink = resourceType({
   summary: "A symbolic link. A file in its way is kept beside it as `.NAME.muster-saved-TIME`; " +
     "a folder in its way is a failure.",
   example: "path: /srv/app/current\ntarget: releases/42",
-  attributes: section({
+  attributes: () => ({
     path: managedPath.describe("Where the link is."),
     state: presence,
     target: nonEmptyText.optional().describe("What it points to. Required unless `absent`."),

@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { asText, choice, flag, listOf, section } from "../../lib/scalars.ts";
+import { asText, choice, flag, listOf } from "../../lib/scalars.ts";
 import { absolutePath, accountId, accountName } from "./attributes.ts";
 import { resourceType } from "./resource_type.ts";
 
@@ -7,7 +7,7 @@ export const user = resourceType({
   name: "user",
   summary: "A local user. What is not given is left as it is. A new user has no password.",
   example: "user: deploy\nshell: /bin/bash\ngroups: [www-data]",
-  attributes: section({
+  attributes: () => ({
     user: accountName.describe("The login name."),
     state: choice(["present", "locked", "absent"]).default("present").describe(
       "`locked` locks the password and expires the account, so that keys stop working too; it " +
@@ -24,4 +24,5 @@ export const user = resourceType({
       .describe("A new user gets an id from the system's range, and no home folder is made."),
     remove_home: flag.default(false).describe("With `absent`, remove the home folder too."),
   }),
+  leaves: ({ user }) => [{ name: user }],
 });

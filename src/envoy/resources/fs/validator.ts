@@ -10,7 +10,7 @@ const PATH_WORD = Deno.build.os === "windows" ? '"$env:MUSTER_FILE"' : '"$MUSTER
 export async function runValidator(
   command: string | undefined,
   candidate: string,
-  { signal }: Host,
+  { signal, timeoutMs }: Host,
 ): Promise<void> {
   if (command === undefined) return;
   // A folder that we hold open has another name in another process.
@@ -19,7 +19,7 @@ export async function runValidator(
   const result = await runShell(command.replace(/(["']?)%s\1/g, () => PATH_WORD), {
     cwd: "/",
     env: { MUSTER_FILE: path },
-    timeoutMs: MINUTE,
+    timeoutMs: MINUTE + (timeoutMs ?? 0),
     signal,
   });
   if (result.ending === "exited" && result.exitCode === 0) return;

@@ -4,7 +4,7 @@ import { MIB } from "../../../lib/bytes.ts";
 import { formatDuration, MINUTE } from "../../../lib/duration.ts";
 import { runProgram, type RunResult } from "../../../lib/process.ts";
 import { clip } from "../../../lib/text.ts";
-import { FailureWithOutput } from "../provider.ts";
+import { FailureWithOutput, type Host } from "../provider.ts";
 
 /** Cron and `su` often give a `PATH` without the administrator's programs. */
 const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin".split(":");
@@ -22,7 +22,14 @@ export class Programs {
   constructor(
     readonly signal: AbortSignal,
     private readonly folders: readonly string[] = searchPath(),
+    private readonly timeoutMs?: number,
   ) {}
+
+  /** Programs that a resource runs, under its `timeout`. */
+  static of({ signal, timeoutMs }: Host): Programs {
+    // The resource's own timer ends them, and words the failure.
+    return new Programs(signal, searchPath(), timeoutMs && timeoutMs + MINUTE);
+  }
 
   has(name: string): boolean {
     return this.#find(name) !== undefined;
@@ -30,7 +37,8 @@ export class Programs {
 
   /** Throws, with the program's last words, unless it ends with an accepted code. */
   async run([name, ...args]: readonly string[], options: CallOptions = {}): Promise<RunResult> {
-    const { timeoutMs = MINUTE, accept = [0] } = options;
+    const { accept = [0] } = options;
+    const timeoutMs = this.timeoutMs ?? options.timeoutMs ?? MINUTE;
     const program = this.#find(name!);
     if (!program) throw new Error(`this host has no ${name} program`);
     const result = await runProgram(program, args, {
