@@ -5,7 +5,8 @@ import { valueAt } from "../../lib/values.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Removals } from "../../policy/removals.ts";
 import type { CrateScope, HostFacts } from "../../policy/render.ts";
-import { PROVIDERS } from "../resources/mod.ts";
+import { claimName } from "../../policy/resources/resource_type.ts";
+import { providerOf } from "../resources/mod.ts";
 import type { Provider } from "../resources/provider.ts";
 import { type ExpandedStep, expandPolicy } from "./expand.ts";
 
@@ -37,8 +38,7 @@ export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan
       continue;
     }
     try {
-      const provider = PROVIDERS.get(step.resource.type);
-      if (!provider) throw new Error(`this envoy has no resource type "${step.resource.type}"`);
+      const provider = await providerOf(step.resource.type);
       const attributes = await scope.attributes(step.resource, provider.type);
       await claims.add({ id: step.id, scope, provider, attributes });
       for (const path of provider.watches?.(attributes) ?? []) {
@@ -68,9 +68,9 @@ class Claims {
   async add(claimant: Claimant): Promise<void> {
     const key = claimant.provider.type.claims;
     if (key === undefined) return;
-    const path = valueAt(claimant.attributes, [key]);
+    const path = claimName(claimant.provider.type, String(valueAt(claimant.attributes, [key])));
     const absent = valueAt(claimant.attributes, ["state"]) === "absent";
-    const conflict = this.#removals.add({ id: claimant.id, path: String(path), absent });
+    const conflict = this.#removals.add({ id: claimant.id, path, absent });
     if (conflict) throw new Error(conflict);
     const first = this.#byPath.get(path);
     if (!first) this.#byPath.set(path, claimant);

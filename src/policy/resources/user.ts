@@ -1,15 +1,18 @@
 import { z } from "zod/v4";
-import { asText, flag, listOf, section } from "../../lib/scalars.ts";
-import { absolutePath, accountId, accountName, presence } from "./attributes.ts";
+import { asText, choice, flag, listOf } from "../../lib/scalars.ts";
+import { absolutePath, accountId, accountName } from "./attributes.ts";
 import { resourceType } from "./resource_type.ts";
 
 export const user = resourceType({
   name: "user",
   summary: "A local user. What is not given is left as it is. A new user has no password.",
   example: "user: deploy\nshell: /bin/bash\ngroups: [www-data]",
-  attributes: section({
+  attributes: () => ({
     user: accountName.describe("The login name."),
-    state: presence,
+    state: choice(["present", "locked", "absent"]).default("present").describe(
+      "`locked` locks the password and expires the account, so that keys stop working too; it " +
+        "makes no user who is missing. `present` undoes that, and no other lock. `absent` removes.",
+    ),
     uid: accountId.optional().describe("The user's id."),
     group: accountName.optional().describe("The name of the primary group, which must exist."),
     groups: listOf(accountName).optional().describe("Groups to be in. Others are not left."),
@@ -21,4 +24,5 @@ export const user = resourceType({
       .describe("A new user gets an id from the system's range, and no home folder is made."),
     remove_home: flag.default(false).describe("With `absent`, remove the home folder too."),
   }),
+  leaves: ({ user }) => [{ name: user }],
 });
