@@ -179,7 +179,7 @@ Deno.test("a proxy is believed only from its own network, and none only on loopb
   assert.equal((await as()).body.role, "admin");
   await assert.rejects(
     restart({ auth: { method: "none" }, server: { api_listen: `:${server.apiPort}` } }),
-    /"auth.method" can be none only while server.api_listen is on loopback/,
+    /"auth.method" must not be none unless server.api_listen is on loopback/,
   );
 });
 

@@ -10,7 +10,7 @@ import {
 } from "../../contract/enrollment.ts";
 import { hostname as hostnameSchema } from "../../contract/fields.ts";
 import { hostOf } from "../../lib/address.ts";
-import { describeError, MusterError } from "../../lib/errors.ts";
+import { MusterError } from "../../lib/errors.ts";
 import { certificateFingerprint } from "../../lib/fingerprint.ts";
 import { checkSchema } from "../../lib/schema_issues.ts";
 import { generateSigningKey } from "../../lib/signing.ts";

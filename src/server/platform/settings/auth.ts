@@ -81,12 +81,12 @@ export function checkAuthMethod(
   const refuse = (message: string): void =>
     context.addIssue({ code: "custom", path: ["auth", "method"], message });
   if (auth.method === "none" && !isLoopback(server.api_listen.host)) {
-    refuse("can be none only while server.api_listen is on loopback, such as 127.0.0.1:8443");
+    refuse("must not be none unless server.api_listen is on loopback, such as 127.0.0.1:8443");
   }
   if (auth.method === "oidc" && !(auth.oidc.issuer && auth.oidc.client_id)) {
-    refuse("is oidc, which needs auth.oidc.issuer and auth.oidc.client_id");
+    refuse("must not be oidc without auth.oidc.issuer and auth.oidc.client_id");
   }
   if (auth.method === "proxy" && auth.proxy.trusted.length === 0) {
-    refuse("is proxy, which needs the proxies' networks in auth.proxy.trusted");
+    refuse("must not be proxy without the proxies' networks in auth.proxy.trusted");
   }
 }
