@@ -5,12 +5,14 @@ import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
 import { addLoginCommands } from "./login.ts";
+import { addFleetCommands } from "./overview.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 
 /** Adds the commands that work through a server's API. */
 export function addOperatorCommands(program: Command): void {
   addEnrollTokenCommands(program);
+  addFleetCommands(program);
   addEnvoysCommands(program);
   addInventoryCommand(program);
   addConfigCommands(program);

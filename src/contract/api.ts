@@ -7,6 +7,7 @@ import { configOrphansApi } from "./config_orphans.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
+import { overviewApi } from "./overview.ts";
 import { runsApi } from "./runs.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
@@ -21,6 +22,7 @@ export const api = {
   ...bootstrapApi,
   ...enrollmentApi,
   ...envoysApi,
+  ...overviewApi,
   ...runsApi,
   ...traitsApi,
   ...configApi,

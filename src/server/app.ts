@@ -3,13 +3,16 @@ import { resolve } from "node:path";
 import type { Clock } from "../lib/clock.ts";
 import { thisExecutable } from "../lib/executable.ts";
 import type { Log } from "../lib/log.ts";
+import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createDocs } from "./features/docs/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
+import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
@@ -26,6 +29,7 @@ import type { Setup } from "./platform/settings/load.ts";
 export const MIGRATIONS: readonly Migrations[] = [
   accountsMigrations,
   envoysMigrations,
+  overviewMigrations,
   linkMigrations,
   trustMigrations,
   enrollmentMigrations,
@@ -54,7 +58,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const { root, settings, db, identity, keys, addresses, clock, log } = platform;
   const apiUrl = addresses.api;
 
-  const accounts = createAccounts({ root, db, settings, apiUrl, clock, log });
+  const accounts = createAccounts({ root, db, settings, apiUrl, ca: identity.ca, clock, log });
   const fleet = createEnvoys({ db, settings, clock, log });
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });
@@ -65,6 +69,8 @@ export async function createApp(platform: Platform): Promise<App> {
     accounts,
     fleet,
     config,
+    createOverview({ db, envoys, settings, clock, log }),
+    createDocs({ root, settings }),
     createAudit({ db, clock }),
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({
@@ -78,6 +84,8 @@ export async function createApp(platform: Platform): Promise<App> {
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
-  const router = createRouter(handlers, { authenticate: accounts.authenticate, log });
+  const { authenticate } = accounts;
+  const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });
+  const router = createRouter(handlers, { authenticate, otherwise, log });
   return { router, link, features };
 }

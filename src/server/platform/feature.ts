@@ -1,11 +1,14 @@
 import { describeError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { sleep } from "../../lib/timers.ts";
+import type { Pages } from "../console/page.ts";
 import type { Handler } from "./http/handler.ts";
 
 /** What a feature adds to the server. */
 export interface Feature {
   routes?: Handler[];
+  /** Its part of the web console. */
+  pages?: Pages;
   /** Work that lasts until `signal` aborts. Shutdown waits for it before closing the database. */
   run?(signal: AbortSignal): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { api } from "../../../contract/api.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import { MINUTE } from "../../../lib/duration.ts";
+import { certificateFingerprint } from "../../../lib/fingerprint.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
@@ -9,6 +10,9 @@ import { handle } from "../../platform/http/handler.ts";
 import { localAdminToken } from "../../platform/local_admin.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import { authenticator } from "./authenticate.ts";
+import { OidcProvider } from "./oidc.ts";
+import { signInWithClaims } from "./oidc_users.ts";
+import { accountsPages } from "./pages/mod.ts";
 import { passwordRoutes } from "./password_routes.ts";
 import { sessionRoutes } from "./session_routes.ts";
 import { Sessions } from "./sessions.ts";
@@ -26,13 +30,15 @@ interface Deps {
   db: Database;
   settings: Pick<Settings, "auth">;
   apiUrl: string;
+  /** The fleet's authority, in PEM. */
+  ca: string;
   clock: Clock;
   log: Log;
 }
 
 /** Users, their roles, and the ways in which they prove who they are. */
 export function createAccounts(
-  { root, db, settings: { auth }, apiUrl, clock, log }: Deps,
+  { root, db, settings: { auth }, apiUrl, ca, clock, log }: Deps,
 ): Feature & { authenticate: Authenticate } {
   if (auth.method === "none") {
     log.warn("auth.method is none, so everyone on this machine is an admin");
@@ -58,6 +64,15 @@ export function createAccounts(
         return { status: "recorded" as const };
       }),
     ],
+    pages: accountsPages({
+      method: auth.method,
+      awaitsFirstAdmin: () => countAdmins(db) === 0,
+      oidc: auth.method !== "oidc" ? undefined : {
+        provider: new OidcProvider(auth.oidc, { root, apiUrl }),
+        signIn: (claims, arrival) => signInWithClaims(deps, claims, arrival),
+      },
+      loginCommand: `muster login ${apiUrl} --ca-fingerprint ${certificateFingerprint(ca)}`,
+    }),
     run: (signal) =>
       repeat({ name: "forgetting ended sessions", everyMs: 5 * MINUTE, log, signal }, () => {
         sessions.sweep();

@@ -5,6 +5,7 @@ import { listEntries, verifyChain } from "../../platform/audit/queries.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
+import { auditPages } from "./pages/mod.tsx";
 
 /** Reading and checking the audit chain. Every feature writes to it, through `tx.audit`. */
 export function createAudit({ db, clock }: { db: Database; clock: Clock }): Feature {
@@ -13,6 +14,7 @@ export function createAudit({ db, clock }: { db: Database; clock: Clock }): Feat
     return timestamp(ago === undefined ? Date.parse(since) : clock() - ago);
   };
   return {
+    pages: auditPages,
     routes: [
       handle(api.listAudit, ({ query }) => ({
         events: listEntries(db, { ...query, since: query.since && startOf(query.since) }),

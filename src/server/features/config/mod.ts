@@ -14,6 +14,7 @@ import { Freeze } from "./freeze.ts";
 import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
 import { Orphans } from "./orphans.ts";
+import { configPages } from "./pages/mod.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
 export { configMigrations } from "./migrations.ts";
@@ -43,6 +44,7 @@ export async function createConfig(deps: Deps): Promise<Feature> {
   });
   await configuration.start();
   return {
+    pages: configPages,
     routes: [
       handle(api.configStatus, () => configuration.status()),
       handle(api.reloadConfig, async ({ caller }) => {

@@ -1,4 +1,5 @@
 import type { Feature } from "../../platform/feature.ts";
+import { enrollmentPages } from "./pages/mod.tsx";
 import { type RegisterDeps, registerRoute } from "./register.ts";
 import { type TokenDeps, tokenRoutes } from "./token_routes.ts";
 
@@ -6,5 +7,5 @@ export { enrollmentMigrations } from "./token_store.ts";
 
 /** How a host gets its identity. */
 export function createEnrollment(deps: RegisterDeps & TokenDeps): Feature {
-  return { routes: [registerRoute(deps), ...tokenRoutes(deps)] };
+  return { routes: [registerRoute(deps), ...tokenRoutes(deps)], pages: enrollmentPages };
 }

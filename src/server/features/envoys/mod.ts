@@ -3,13 +3,14 @@ import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
+import { envoysPages } from "./pages/mod.ts";
 import { Registry } from "./registry.ts";
 import { changingRoutes, readingRoutes } from "./routes.ts";
 import type { Moment } from "./status.ts";
 
 export type { Envoy } from "./envoy.ts";
 export type { Registry } from "./registry.ts";
-export { CLONE_SHOWN_MS, convergenceOf } from "./status.ts";
+export { CLONE_SHOWN_MS, convergenceOf, type Moment, problemsOf, viewOf } from "./status.ts";
 export { envoysMigrations } from "./store.ts";
 
 interface Deps {
@@ -25,6 +26,7 @@ export function createEnvoys({ db, settings, clock, log }: Deps): Feature & { en
   const moment = (): Moment => ({ now: clock(), intervalMs: settings.checkin.interval });
   return {
     envoys,
+    pages: envoysPages,
     routes: [...readingRoutes({ db, envoys, moment }), ...changingRoutes({ db, envoys, moment })],
     async run(signal): Promise<void> {
       const everyMs = settings.tuning.last_seen_flush;

@@ -51,7 +51,7 @@ export function viewOf(envoy: Envoy, moment: Moment): EnvoyView {
   };
 }
 
-function problemsOf(envoy: Envoy, now: number): string[] {
+export function problemsOf(envoy: Envoy, now: number): string[] {
   const { clone, linkProblem, policyProblem, certificateExpiresAt } = envoy;
   return [
     clone && now - clone.at < CLONE_SHOWN_MS &&

@@ -10,6 +10,8 @@ import { handle } from "../../platform/http/handler.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
+import { runsPages } from "./pages/mod.tsx";
+import { recentRunsRoute } from "./recent.ts";
 import { insertRun, listRuns, pruneRuns } from "./store.ts";
 
 export { runsMigrations } from "./store.ts";
@@ -36,7 +38,9 @@ export function createRuns({ db, envoys, link, settings, clock, log }: Deps): Fe
   });
 
   return {
+    pages: runsPages,
     routes: [
+      recentRunsRoute(db, envoys),
       handle(api.listRuns, ({ params, query }) => ({
         runs: listRuns(db, envoys.require(params.id).id, query.limit),
       })),

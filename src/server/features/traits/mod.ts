@@ -7,10 +7,12 @@ import { handle } from "../../platform/http/handler.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link, Session } from "../link/mod.ts";
 import { inventoryResponse, selectEnvoys } from "./inventory.ts";
+import { traitsPages } from "./pages/mod.tsx";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
 export { selectEnvoys } from "./inventory.ts";
-export { traitsMigrations } from "./store.ts";
+export { selectEnvoys } from "./inventory.ts";
+export { readGroups, traitsMigrations } from "./store.ts";
 
 interface Deps {
   db: Database;
@@ -41,6 +43,7 @@ export function createTraits({ db, envoys, link, clock }: Deps): Feature {
 
   const collectedAt = (id: string): string | null => reports.get(id)?.collected_at ?? null;
   return {
+    pages: traitsPages,
     routes: [
       handle(api.getTraits, ({ params }) => {
         const { id, hostname } = envoys.require(params.hostname);

@@ -11,9 +11,8 @@ const DEFAULT_BODY_LIMIT = MIB;
 const NESTING_LIMIT = 64;
 
 /** A request's query, checked against its route. An empty value counts as not given. */
-export function readQuery(route: Route, request: Request): unknown {
+export function checkQuery(route: Route, search: URLSearchParams): unknown {
   if (!route.query) return undefined;
-  const search = new URL(request.url).searchParams;
   const given = Object.entries<z.ZodType>(route.query.shape).flatMap(([name, schema]) => {
     const values = search.getAll(name).filter((value) => value !== "");
     if (values.length === 0) return [];
@@ -30,11 +29,18 @@ export async function readBody(route: Route, request: Request): Promise<unknown>
   if (nestsDeeperThan(text, NESTING_LIMIT)) {
     throw new MusterError("invalid", `the body may be nested at most ${NESTING_LIMIT} deep`);
   }
-  return checked(route.body, text.trim() === "" ? {} : parseJson(text), "the body");
+  return checkBody(route, text.trim() === "" ? {} : parseJson(text));
+}
+
+export function checkBody(route: Route, body: unknown): unknown {
+  return route.body && checked(route.body, body, "the body");
 }
 
 /** A request's bytes, up to its route's limit. A declared excess is refused before any is read. */
-export async function* limitedBody(route: Route, request: Request): AsyncGenerator<Uint8Array> {
+export async function* limitedBody(
+  route: Pick<Route, "bodyLimit">,
+  request: Request,
+): AsyncGenerator<Uint8Array> {
   const limit = route.bodyLimit ?? DEFAULT_BODY_LIMIT;
   const refuseIfOver = (size: number): void => {
     if (size <= limit) return;

@@ -6,17 +6,23 @@ import { admit, arrive, type Authenticate } from "./access.ts";
 import { withCookies } from "./cookies.ts";
 import { refuseCrossSite } from "./cross_site.ts";
 import type { Handler } from "./handler.ts";
-import { limitedBody, readBody, readQuery } from "./input.ts";
+import { checkQuery, limitedBody, readBody } from "./input.ts";
 
 /** Answers a request that came from the address `source`. */
 export type Router = (request: Request, source: string) => Response | Promise<Response>;
+
+/** Answers a request that no route does, or gives nothing to leave it a 404. */
+export type Fallback = (
+  request: Request,
+  source: string,
+) => Response | Promise<Response> | undefined;
 
 const HEADERS = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
 
 /** Mounts handlers. Access, validation and the shape of errors are settled here for all. */
 export function createRouter(
   handlers: readonly Handler[],
-  { authenticate, log }: { authenticate: Authenticate; log: Log },
+  { authenticate, otherwise, log }: { authenticate: Authenticate; otherwise: Fallback; log: Log },
 ): Router {
   const app = new Hono<{ Bindings: { source: string } }>({ strict: false });
   // `/risk/history` must be tried before `/risk/{id}`, whichever was declared first.
@@ -30,7 +36,7 @@ export function createRouter(
       const answer = await handler.respond({
         ...arrival,
         params: req.param(),
-        query: readQuery(route, request),
+        query: checkQuery(route, new URL(request.url).searchParams),
         body: await readBody(route, request),
         upload: limitedBody(route, request),
       });
@@ -40,8 +46,8 @@ export function createRouter(
     });
   }
 
-  app.notFound(({ req }) =>
-    errorResponse(
+  app.notFound(({ req, env }) =>
+    otherwise(req.raw, env.source) ?? errorResponse(
       new MusterError("notFound", `there is no route ${req.method} ${clip(req.path, 200)}`),
     )
   );

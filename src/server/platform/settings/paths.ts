@@ -1,6 +1,8 @@
 import { nonEmptyText, section } from "../../../lib/scalars.ts";
 
 export const pathsSettings = section({
+  docs: nonEmptyText.prefault("docs")
+    .describe("A folder of Markdown pages, such as runbooks, that the console shows."),
   agent_dist: nonEmptyText.prefault("agents").describe(
     "The folder of envoys to hand out, as `OS/ARCH/muster-envoy`. Where it has none for the " +
       "server's own platform, the server hands out its own executable.",

@@ -3,6 +3,7 @@ import { section } from "../../../lib/scalars.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, tuningSettings } from "./checkin.ts";
+import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
@@ -12,6 +13,9 @@ import { logSettings, serverSettings } from "./server.ts";
 export const settingsSchema = section({
   server: serverSettings,
   auth: authSettings,
+  branding: brandingSettings,
+  grafana: grafanaSettings,
+  i18n: i18nSettings,
   database: databaseSettings,
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,

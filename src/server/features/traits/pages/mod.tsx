@@ -1,0 +1,169 @@
+import cpu from "lucide-static/icons/cpu.svg" with { type: "text" };
+import { api } from "../../../../contract/api.ts";
+import type { Traits } from "../../../../contract/traits.ts";
+import { formatBytes } from "../../../../lib/bytes.ts";
+import {
+  Card,
+  Empty,
+  Facts,
+  Filters,
+  Fold,
+  hostPath,
+  type Html,
+  Input,
+  number,
+  type Pages,
+  t,
+  Time,
+  valueText,
+  withQuery,
+} from "../../../console/mod.ts";
+import { flatten, traitAt } from "../paths.ts";
+import german from "./de.json" with { type: "json" };
+import { inventoryPage } from "./inventory.tsx";
+
+const MOST_ROWS = 200;
+const OPEN_GROUPS = ["os", "kernel", "hardware"];
+
+export const traitsPages: Pages = {
+  german,
+  pages: [inventoryPage],
+  hostCards: [{
+    needs: api.getTraits,
+    order: 20,
+    async show({ api, param }, { id }) {
+      const { traits } = await api.getTraits({ hostname: id });
+      if (Object.keys(traits).length === 0) {
+        return (
+          <Card title={t("System")} flush>
+            <NoTraits />
+          </Card>
+        );
+      }
+      return (
+        <Card
+          title={t("System")}
+          aside={<a href={hostPath(param("host"), "traits")}>{t("All traits")}</a>}
+        >
+          <System traits={traits} />
+        </Card>
+      );
+    },
+  }],
+  hostTabs: [{
+    needs: api.getTraits,
+    order: 20,
+    slug: "traits",
+    label: () => t("Traits"),
+    async show({ api, query }, { id }) {
+      const { traits, collected_at } = await api.getTraits({ hostname: id });
+      if (Object.keys(traits).length === 0) {
+        return (
+          <Card>
+            <NoTraits />
+          </Card>
+        );
+      }
+      const text = query("trait")?.toLowerCase() ?? "";
+      const groups = Object.keys(traits).map((name) => ({
+        name,
+        rows: Object.entries(flatten(traits, [name]))
+          .filter(([path, value]) =>
+            !text || `${path}=${valueText(value, Infinity)}`.toLowerCase().includes(text)
+          ),
+      })).filter(({ rows }) => rows.length > 0)
+        .sort((a, b) =>
+          Number(OPEN_GROUPS.includes(b.name)) - Number(OPEN_GROUPS.includes(a.name))
+        );
+      return (
+        <>
+          <Filters submit={t("Search")}>
+            <Input
+              label={t("Path or value")}
+              name="trait"
+              value={query("trait")}
+              placeholder="openssl"
+            />
+          </Filters>
+          <Card
+            title={t("Traits")}
+            aside={collected_at && (
+              <span class="muted">
+                {t("Last change:")} <Time at={collected_at} />
+              </span>
+            )}
+            flush
+          >
+            {groups.map((group) => (
+              <Group {...group} open={Boolean(text) || OPEN_GROUPS.includes(group.name)} />
+            ))}
+            {groups.length === 0 && <Empty title={t("No trait matches")} />}
+          </Card>
+        </>
+      );
+    },
+  }],
+};
+
+function System({ traits }: { traits: Traits }): Html {
+  const text = (...paths: string[]): string =>
+    paths.map((path) => valueText(traitAt(traits, path) ?? "", 100)).filter(Boolean).join(" · ");
+  const [memory, booted] = ["hardware.memory_total", "uptime.booted_at"].map((path) =>
+    traitAt(traits, path)
+  );
+  const bootedMs = typeof booted === "string" ? Date.parse(booted) : NaN;
+  return (
+    <Facts
+      facts={[
+        [t("Operating system"), text("os.name", "os.architecture")],
+        [t("Kernel"), text("kernel.release")],
+        [t("Processors"), text("hardware.cpu_count", "hardware.cpu_model")],
+        [t("Memory"), typeof memory === "number" && formatBytes(memory)],
+        [t("Machine"), text("virtualization.kind", "dmi.vendor", "dmi.product")],
+        [t("Booted"), bootedMs > 0 && <Time at={new Date(bootedMs).toISOString()} />],
+        [
+          t("Reboot"),
+          traitAt(traits, "reboot_required.required") === true && (
+            <span class="warn inked">{t("Required")}</span>
+          ),
+        ],
+      ]}
+    />
+  );
+}
+
+function Group(
+  { name, rows, open }: { name: string; rows: [string, unknown][]; open: boolean },
+): Html {
+  return (
+    <Fold
+      id={`trait-${name}`}
+      open={open}
+      summary={[<b>{name}</b>, <small>{number(rows.length)}</small>]}
+    >
+      <dl class="pairs mono">
+        {rows.slice(0, MOST_ROWS).map(([path, value]) => (
+          <div>
+            <dt>
+              <a href={withQuery("/inventory", { show: path })}>{path}</a>
+            </dt>
+            <dd>{valueText(value, 2000)}</dd>
+          </div>
+        ))}
+      </dl>
+      {rows.length > MOST_ROWS && (
+        <small>{t("and {n} more, which a search finds", { n: rows.length - MOST_ROWS })}</small>
+      )}
+    </Fold>
+  );
+}
+
+function NoTraits(): Html {
+  return (
+    <Empty
+      icon={cpu}
+      title={t("No traits yet")}
+      text={t("The envoy reports them when it first connects.")}
+    />
+  );
+}
