@@ -124,6 +124,16 @@ export class Fleet implements AsyncDisposable {
     );
   }
 
+  /** Waits for a task run's end, and gives it with its targets. */
+  async untilTaskEnds(id: string): ReturnType<Client["getTask"]> {
+    await until(
+      "the task ends",
+      async () => (await this.api.getTask({ id, omitOutput: true })).task.finishedAt,
+      { everyMs: 50 },
+    );
+    return await this.api.getTask({ id });
+  }
+
   async untilFile(hostname: string, name: string, text: string | undefined): Promise<void> {
     await until(`${name} on ${hostname} is right`, () => this.read(hostname, name) === text);
   }

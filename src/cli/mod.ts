@@ -4,6 +4,7 @@ import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
+import { addTaskCommands } from "./task.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 
@@ -13,6 +14,7 @@ export function addOperatorCommands(program: Command): void {
   addEnvoysCommands(program);
   addInventoryCommand(program);
   addConfigCommands(program);
+  addTaskCommands(program);
   addAuditCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);

@@ -28,7 +28,9 @@ export function stacksFolder(dir: string | undefined): string {
   const folder = dir ??
     (existsSync(STACKS_FOLDER) ? STACKS_FOLDER : join(findServerFolder() ?? ".", STACKS_FOLDER));
   // So that a wrong folder, such as the server's own with its keys, is never uploaded or replaced.
-  const looksRight = ["configcrates", "hosts"].some((name) => existsSync(join(folder, name)));
+  const looksRight = ["configcrates", "hosts", "tasks", "workflows"].some((name) =>
+    existsSync(join(folder, name))
+  );
   const entries = unlessMissing(() => [...Deno.readDirSync(folder)]) ?? [];
   if (!looksRight && entries.some(({ name }) => ![".git", PULLED_FILE].includes(name))) {
     throw new MusterError(

@@ -3,6 +3,7 @@ import { json, text } from "node:stream/consumers";
 import type { z } from "zod/v4";
 import { errorBody } from "../contract/fields.ts";
 import {
+  isEvents,
   isMedia,
   type Media,
   parameterNames,
@@ -13,6 +14,7 @@ import {
 } from "../contract/route.ts";
 import { MusterError } from "../lib/errors.ts";
 import { clip } from "../lib/text.ts";
+import { readEvents } from "./events.ts";
 import { type Connection, exchange } from "./transport.ts";
 
 /** A route's path parameters, query and body fields, together in one object. */
@@ -56,6 +58,7 @@ export async function call<R extends Route>(
     signal,
   });
   if (response.statusCode! >= 300) throw await refusal(response);
+  if (isEvents(route.response)) return readEvents(response) as ResponseOf<R>;
   return (isMedia(route.response) ? toResponse(response) : await json(response)) as ResponseOf<R>;
 }
 

@@ -5,10 +5,12 @@ import { configApi } from "./config.ts";
 import { configHistoryApi } from "./config_history.ts";
 import { configOrphansApi } from "./config_orphans.ts";
 import { configTraceApi } from "./config_trace.ts";
+import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { runsApi } from "./runs.ts";
 import { systemApi } from "./system.ts";
+import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
 
 /** Every route, by the name of its client method and OpenAPI operation. */
@@ -21,6 +23,8 @@ export const api = {
   ...envoysApi,
   ...runsApi,
   ...traitsApi,
+  ...tasksApi,
+  ...definitionsApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,

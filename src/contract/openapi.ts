@@ -2,7 +2,14 @@ import { z } from "zod/v4";
 import { VERSION } from "../lib/version.ts";
 import { api } from "./api.ts";
 import { errorBody } from "./fields.ts";
-import { describeAccess, isMedia, type Media, parameterNames, type Route } from "./route.ts";
+import {
+  describeAccess,
+  isEvents,
+  isMedia,
+  type Media,
+  parameterNames,
+  type Route,
+} from "./route.ts";
 
 type Json = Record<string, unknown>;
 
@@ -62,6 +69,10 @@ function parameters({ path, query }: Route): Json[] {
 }
 
 function content(body: z.ZodType | Media, io: "input" | "output"): Json {
+  if (isEvents(body)) {
+    const events = { schema: { type: "string" }, "x-event-data": jsonSchema(body.event, io) };
+    return { [body.contentType]: events };
+  }
   return isMedia(body)
     ? { [body.contentType]: { schema: { type: "string", format: "binary" } } }
     : { "application/json": { schema: jsonSchema(body, io) } };

@@ -16,6 +16,15 @@ export interface Media {
   contentType: string;
 }
 
+/** Server-sent events, each with one JSON value as its data. */
+export interface Events<T = unknown> extends Media {
+  event: z.ZodType<T>;
+}
+
+export function eventsOf<T>(event: z.ZodType<T>): Events<T> {
+  return { contentType: "text/event-stream", event };
+}
+
 /** The one description of a route. The router, the OpenAPI document and the client follow it. */
 export interface Route {
   method: "GET" | "POST" | "PUT" | "DELETE";
@@ -42,6 +51,10 @@ export function isMedia(response: Route["response"]): response is Media {
   return "contentType" in response;
 }
 
+export function isEvents(response: Route["response"]): response is Events {
+  return "event" in response;
+}
+
 /** The names in a path's braces. */
 export function parameterNames(path: string): string[] {
   return [...path.matchAll(/\{(\w+)\}/g)].map((match) => match[1]!);
@@ -61,4 +74,5 @@ export type QueryOf<R extends Route> = R["query"] extends z.ZodType ? z.output<R
   : unknown;
 export type BodyOf<R extends Route> = R["body"] extends z.ZodType ? z.output<R["body"]> : unknown;
 export type ResponseOf<R extends Route> = R["response"] extends z.ZodType ? z.output<R["response"]>
+  : R["response"] extends Events<infer T> ? AsyncIterable<T>
   : Response;

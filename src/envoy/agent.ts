@@ -22,6 +22,7 @@ import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
 import { RunningCommands } from "./state/running_commands.ts";
+import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
 import { TraitKeeper } from "./traits/keeper.ts";
 
@@ -50,6 +51,7 @@ export class Agent {
   readonly #stopping = new AbortController();
   readonly #killing = new AbortController();
   readonly #traits: TraitKeeper;
+  readonly #tasks: TaskRunner;
   readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
   /** Whether it stays running, and so has time to collect traits between runs. */
   #resident = false;
@@ -94,6 +96,8 @@ export class Agent {
       clock,
       log,
     });
+    const mask = (text: string): string => text;
+    this.#tasks = new TaskRunner({ state, credentials, link, outbox, mask, clock, log });
 
     contact.follow(link, (before) => this.#contactChanged(before));
     link.onNotice(
@@ -108,12 +112,17 @@ export class Agent {
   /** Keeps the host converged until `signal` aborts. Throws if the envoy is revoked. */
   run(signal: AbortSignal): Promise<void> {
     this.#resident = true;
+    const tasks = this.#tasks.run({
+      stopping: this.#stopping.signal,
+      killing: this.#killing.signal,
+    });
     return this.whileLinked(signal, async (stopping) => {
       await settlesWithin(
         Promise.race([this.upToDate(), untilAborted(stopping)]),
         FIRST_CONTACT_MS,
       );
       await Promise.all([
+        tasks,
         this.#scheduler.run(stopping),
         this.#heedLocalCommands(stopping),
         this.#traits.keepFresh(stopping, () => this.link.checkInNow()),

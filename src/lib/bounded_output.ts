@@ -1,13 +1,14 @@
 import { Buffer } from "node:buffer";
 import { formatBytes } from "./bytes.ts";
 
-/** Collects a program's output in flat memory, keeping its head and its tail. */
+/**
+ * Collects a program's output in flat memory, keeping its head and its tail. Chunks are copied,
+ * since a chunk of one byte can hold on to a much larger buffer.
+ */
 export class BoundedOutput {
   readonly #half: number;
-  readonly #head: Uint8Array[] = [];
-  readonly #tail: Uint8Array[] = [];
-  #headBytes = 0;
-  #tailBytes = 0;
+  /** The head, then the tail, which becomes a ring once the buffer is full. */
+  #kept = Buffer.alloc(0);
   #total = 0;
 
   constructor(limitBytes: number) {
@@ -19,23 +20,35 @@ export class BoundedOutput {
   }
 
   add(chunk: Uint8Array): void {
-    this.#total += chunk.length;
-    const forHead = Math.min(this.#half - this.#headBytes, chunk.length);
-    if (forHead > 0) this.#head.push(chunk.subarray(0, forHead));
-    this.#headBytes += forHead;
-    if (forHead === chunk.length) return;
-    this.#tail.push(chunk.subarray(forHead));
-    this.#tailBytes += chunk.length - forHead;
-    while (this.#tailBytes - this.#tail[0]!.length >= this.#half) {
-      this.#tailBytes -= this.#tail.shift()!.length;
+    const needed = Math.min(this.#total + chunk.length, 2 * this.#half);
+    if (needed > this.#kept.length) {
+      this.#kept = Buffer.concat([this.#kept], Math.min(2 * needed, 2 * this.#half));
+    }
+    for (let from = 0; from < chunk.length && this.#half > 0;) {
+      const at = this.#position;
+      const piece = chunk.subarray(from, from + this.#kept.length - at);
+      this.#kept.set(piece, at);
+      from += piece.length;
+      this.#total += piece.length;
     }
   }
 
   /** The output as text, with any cut marked and invalid UTF-8 replaced. */
   toString(): string {
-    if (!this.truncated) return Buffer.concat([...this.#head, ...this.#tail]).toString();
-    const cut = formatBytes(this.#total - 2 * this.#half);
-    const tail = Buffer.concat(this.#tail).subarray(-this.#half);
-    return `${Buffer.concat(this.#head)}\n[... ${cut} cut ...]\n${tail}`;
+    const [kept, half] = [this.#kept, this.#half];
+    if (!this.truncated) return kept.toString("utf8", 0, this.#total);
+    const tail = Buffer.concat([
+      kept.subarray(this.#position),
+      kept.subarray(half, this.#position),
+    ]);
+    // Half a character beside the mark would hide from the masker that a secret was cut there.
+    const before = kept.toString("utf8", 0, half).replace(/\ufffd$/, "");
+    const after = tail.toString().replace(/^\ufffd{1,3}/, "");
+    return `${before}\n[... ${formatBytes(this.#total - 2 * half)} cut ...]\n${after}`;
+  }
+
+  /** Where the next byte goes. */
+  get #position(): number {
+    return this.#total < this.#half ? this.#total : this.#half + this.#total % this.#half;
   }
 }

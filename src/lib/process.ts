@@ -14,6 +14,8 @@ export interface RunOptions {
   env?: Record<string, string>;
   /** How much of each of stdout and stderr to keep. Default 16 KiB. */
   outputLimit?: number;
+  /** For a caller who keeps its own record of the group. {@link onRunningGroups} is then not told. */
+  started?(pid: number): void;
 }
 
 export interface RunResult {
@@ -70,7 +72,7 @@ export function runShell(command: string, options: RunOptions): Promise<RunResul
 export async function runProgram(
   program: string,
   args: string[],
-  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB }: RunOptions,
+  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB, started }: RunOptions,
 ): Promise<RunResult> {
   const child = spawn(program, args, {
     cwd,
@@ -78,7 +80,8 @@ export async function runProgram(
     stdio: ["ignore", "pipe", "pipe"],
     detached: !WINDOWS,
   });
-  using _tracked = trackGroup(child.pid, Date.now() + timeoutMs);
+  using _tracked = started ? undefined : trackGroup(child.pid, Date.now() + timeoutMs);
+  if (child.pid !== undefined) started?.(child.pid);
   const stdout = new BoundedOutput(outputLimit);
   const stderr = new BoundedOutput(outputLimit);
   child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));

@@ -7,11 +7,14 @@ import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createDefinitions } from "./features/definitions/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
+import { createTargets } from "./features/targets/mod.ts";
+import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
 import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
 import { createTrust, trustMigrations } from "./features/trust/mod.ts";
 import type { Database } from "./platform/database/database.ts";
@@ -33,6 +36,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   runsMigrations,
   traitsMigrations,
   configMigrations,
+  tasksMigrations,
 ];
 
 interface Platform extends Setup {
@@ -62,6 +66,12 @@ export async function createApp(platform: Platform): Promise<App> {
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
   const config = await createConfig({ root, db, envoys, link, keys, settings, clock, log });
 
+  const targets = createTargets({ db, envoys });
+  const published = () => config.tree()?.definitions;
+  const definitions = createDefinitions({ root, published, settings, log });
+  const running = { db, envoys, targets, catalog: definitions.catalog, settings, clock, log };
+  const tasks = createTasks({ ...running, link, signer: keys.policy });
+
   const features: Feature[] = [
     accounts,
     fleet,
@@ -76,6 +86,8 @@ export async function createApp(platform: Platform): Promise<App> {
     }),
     createRuns({ db, envoys, link, settings, clock, log }),
     createTraits({ db, envoys, link, clock }),
+    definitions,
+    tasks,
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);

@@ -53,7 +53,7 @@ export class RunningCommands implements Disposable {
 }
 
 /** The boot and the tick in which a live process began. Its id alone could be another's by now. */
-function birthOf(pid: number): string | undefined {
+export function birthOf(pid: number): string | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const [condition, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -5,7 +5,7 @@ import type { TreeFiles } from "./files.ts";
 import type { Findings } from "./findings.ts";
 
 const YAML = /\.ya?ml$/i;
-const YAML_FOLDERS = ["configcrates", "hosts"];
+const YAML_FOLDERS = ["configcrates", "hosts", "tasks", "workflows"];
 const CONTENT_FOLDERS = ["templates", "files"];
 const TOP_FILES = ["roles.yaml", "environments.yaml"];
 

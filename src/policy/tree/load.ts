@@ -3,6 +3,7 @@ import type { Problem } from "../../lib/problems.ts";
 import { slicer } from "../../lib/timers.ts";
 import { assignmentOf, blocksAndOverrides } from "../assignment.ts";
 import { configcratesOf } from "../resolve.ts";
+import { type Definitions, readDefinitions } from "../tasks/definitions.ts";
 import { Assets } from "./assets.ts";
 import { type ConfigcrateFile, readConfigcrate } from "./configcrate.ts";
 import {
@@ -28,6 +29,7 @@ export interface Tree {
   commons: ReadonlyMap<string, Level>;
   /** In the order that they are tried. */
   blocks: readonly MatchBlock[];
+  definitions: Definitions;
 }
 
 /** Reads and checks a whole tree. Throws one error that lists every problem in it. */
@@ -77,6 +79,7 @@ export async function loadTree(files: TreeFiles): Promise<{ tree: Tree; warnings
     environments: environments ?? new Map(),
     commons,
     blocks,
+    definitions: await readDefinitions(findings, files),
   };
   await crossCheck(findings, tree);
   return { tree, warnings: findings.conclude("the tree") };

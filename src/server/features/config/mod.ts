@@ -1,6 +1,7 @@
 import { api } from "../../../contract/api.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
+import type { Tree } from "../../../policy/tree/load.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
@@ -30,7 +31,7 @@ interface Deps {
 }
 
 /** Publishing a stacks tree, and getting its policies to the envoys. */
-export async function createConfig(deps: Deps): Promise<Feature> {
+export async function createConfig(deps: Deps): Promise<Feature & { tree(): Tree | undefined }> {
   const distribution = new Distribution(deps.link, deps.keys.policy, deps.db);
   const freeze = new Freeze(deps.db, deps.clock, deps.settings.maintenance.freeze_until);
   const orphans = new Orphans(deps.db, deps.envoys, deps.link);
@@ -43,6 +44,7 @@ export async function createConfig(deps: Deps): Promise<Feature> {
   });
   await configuration.start();
   return {
+    tree: () => distribution.served?.tree,
     routes: [
       handle(api.configStatus, () => configuration.status()),
       handle(api.reloadConfig, async ({ caller }) => {

@@ -32,6 +32,8 @@ export class Session {
   offeredPolicy: string | undefined;
   /** When it last checked in on this stream. */
   checkedInAt: number | undefined;
+  /** How far the envoy's clock is ahead of ours, going by its least delayed message. */
+  clockOffsetMs = -Infinity;
   readonly #verifier: Verifier;
   readonly #purpose: string;
   readonly #ended = Promise.withResolvers<void>();
@@ -74,6 +76,7 @@ export class Session {
         { hint: "Set the clock that is wrong." },
       );
     }
+    this.clockOffsetMs = Math.max(this.clockOffsetMs, offset);
     return body;
   }
 

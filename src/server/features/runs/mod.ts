@@ -1,12 +1,11 @@
 import { api } from "../../../contract/api.ts";
 import { runResult } from "../../../contract/runs.ts";
 import type { Clock } from "../../../lib/clock.ts";
-import { HOUR, SECOND } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
-import { nextTurn } from "../../../lib/timers.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { type Feature, repeat } from "../../platform/feature.ts";
+import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
+import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
@@ -24,7 +23,8 @@ interface Deps {
 }
 
 /** The converge runs that envoys report. */
-export function createRuns({ db, envoys, link, settings, clock, log }: Deps): Feature {
+export function createRuns(deps: Deps): Feature {
+  const { db, envoys, link, clock } = deps;
   link.onResult(runResult, (tx, envoy, report) => {
     const now = clock();
     const { status, drift, policy_hash: policyHash } = report;
@@ -41,15 +41,6 @@ export function createRuns({ db, envoys, link, settings, clock, log }: Deps): Fe
         runs: listRuns(db, envoys.require(params.id).id, query.limit),
       })),
     ],
-    async run(signal): Promise<void> {
-      const { retention } = settings.database;
-      if (retention === 0) return;
-      const everyMs = Math.max(SECOND, Math.min(HOUR, retention));
-      await repeat({ name: "pruning runs", everyMs, log, signal }, async () => {
-        while (!signal.aborted && db.write((tx) => pruneRuns(tx, clock() - retention)) > 0) {
-          await nextTurn();
-        }
-      });
-    },
+    run: (signal) => keepPruned(deps, { what: "runs", prune: pruneRuns, signal }),
   };
 }

@@ -11,6 +11,7 @@ export const databaseSettings = section({
       "and at least 4. All writes share one other connection.",
   ),
   retention: duration.prefault("30d").describe(
-    "How long runs are kept; 0 is for ever. Each envoy's latest run and the audit chain always stay.",
+    "How long converge, task and workflow runs are kept; 0 is for ever. Each envoy's latest " +
+      "converge run and the audit chain always stay.",
   ),
 });

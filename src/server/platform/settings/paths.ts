@@ -5,4 +5,11 @@ export const pathsSettings = section({
     "The folder of envoys to hand out, as `OS/ARCH/muster-envoy`. Where it has none for the " +
       "server's own platform, the server hands out its own executable.",
   ),
+  tasks: nonEmptyText.optional().meta({ example: "/etc/muster/tasks" }).describe(
+    "A folder of task definitions that need no publish. They add to the live tree's `tasks/`, " +
+      "and win where a name is in both.",
+  ),
+  workflows: nonEmptyText.optional().meta({ example: "/etc/muster/workflows" }).describe(
+    "The same for workflows.",
+  ),
 });

@@ -6,6 +6,7 @@ import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { logSettings, serverSettings } from "./server.ts";
+import { taskSettings } from "./task.ts";
 
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
 export const settingsSchema = section({
@@ -15,6 +16,7 @@ export const settingsSchema = section({
   checkin: checkinSettings,
   tuning: tuningSettings,
   maintenance: maintenanceSettings,
+  task: taskSettings,
   paths: pathsSettings,
   log: logSettings,
 });
