@@ -5,6 +5,7 @@ import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
 import { addTaskCommands } from "./task.ts";
+import { addLoginCommands } from "./login.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 
@@ -18,4 +19,5 @@ export function addOperatorCommands(program: Command): void {
   addAuditCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);
+  addLoginCommands(program);
 }

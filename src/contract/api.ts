@@ -9,6 +9,7 @@ import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { runsApi } from "./runs.ts";
+import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
 import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
@@ -16,6 +17,7 @@ import { traitsApi } from "./traits.ts";
 /** Every route, by the name of its client method and OpenAPI operation. */
 export const api = {
   ...systemApi,
+  ...signInApi,
   ...accountsApi,
   ...auditApi,
   ...bootstrapApi,

@@ -1,5 +1,6 @@
 import type { z } from "zod/v4";
 import { section } from "../../../lib/scalars.ts";
+import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, tuningSettings } from "./checkin.ts";
 import { databaseSettings } from "./database.ts";
@@ -11,6 +12,7 @@ import { taskSettings } from "./task.ts";
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
 export const settingsSchema = section({
   server: serverSettings,
+  auth: authSettings,
   database: databaseSettings,
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,
@@ -19,7 +21,7 @@ export const settingsSchema = section({
   task: taskSettings,
   paths: pathsSettings,
   log: logSettings,
-});
+}).superRefine(checkAuthMethod);
 
 /** Durations are in milliseconds. Paths are as written, and start at the server's folder. */
 export type Settings = z.output<typeof settingsSchema>;
