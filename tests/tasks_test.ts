@@ -233,9 +233,7 @@ Deno.test("tasks run on a fleet", async (t) => {
     assert.deepEqual([own.status, own.truncated], ["complete", true]);
     assert.equal(own.stdout.replaceAll("\0", ""), "head\n\n[... 1023 MiB cut ...]\ntail\n");
     assert.equal(own.stderr.replaceAll("\ufffd", ""), "\n[... output cut ...]\n");
-    peaks().forEach((peak, at) =>
-      assert.ok(peak - before[at] < 128, `${before[at]} → ${peak} MiB`)
-    );
+    peaks().forEach((peak, at) => assert.ok(peak - before[at] < 64, `${before[at]} → ${peak} MiB`));
   });
 
   await t.step("a host that is away is waited for until the timeout", async () => {

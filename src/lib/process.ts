@@ -84,8 +84,8 @@ export async function runProgram(
   if (child.pid !== undefined) started?.(child.pid);
   const stdout = new BoundedOutput(outputLimit);
   const stderr = new BoundedOutput(outputLimit);
-  child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));
-  child.stderr?.on("data", (chunk: Uint8Array) => stderr.add(chunk));
+  collect(child.stdout, stdout);
+  collect(child.stderr, stderr);
   const closed = new Promise((resolve) => child.once("close", resolve));
   const exited = new Promise<number | null>((resolve, reject) => {
     child.once("exit", resolve);
@@ -117,6 +117,14 @@ export async function runProgram(
     stderr: String(stderr),
     truncated: stdout.truncated || stderr.truncated,
   };
+}
+
+function collect(pipe: Readable | null, output: BoundedOutput): void {
+  pipe?.on("data", (chunk: Uint8Array<ArrayBuffer>) => {
+    output.add(chunk);
+    // This frees it now. Left to the garbage collector, a flood piles up 100 MiB and more.
+    if (output.truncated && chunk.length === chunk.buffer.byteLength) chunk.buffer.transfer(0);
+  });
 }
 
 /** Gives a pipe a reader that outlives us. Without one, its writer dies at the next write. */
