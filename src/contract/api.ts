@@ -5,12 +5,14 @@ import { configApi } from "./config.ts";
 import { configHistoryApi } from "./config_history.ts";
 import { configOrphansApi } from "./config_orphans.ts";
 import { configTraceApi } from "./config_trace.ts";
+import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { overviewApi } from "./overview.ts";
 import { runsApi } from "./runs.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
+import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
 
 /** Every route, by the name of its client method and OpenAPI operation. */
@@ -25,6 +27,8 @@ export const api = {
   ...overviewApi,
   ...runsApi,
   ...traitsApi,
+  ...tasksApi,
+  ...definitionsApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,
