@@ -12,6 +12,7 @@ import { overviewApi } from "./overview.ts";
 import { runsApi } from "./runs.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
+import { taskResultsApi } from "./task_results.ts";
 import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
 
@@ -27,6 +28,7 @@ export const api = {
   ...overviewApi,
   ...runsApi,
   ...traitsApi,
+  ...taskResultsApi,
   ...tasksApi,
   ...definitionsApi,
   ...configApi,

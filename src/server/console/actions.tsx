@@ -19,7 +19,7 @@ export function answerAction(call: Call, action: Action): Promise<Response> {
   const go = (to: string): Response => scripted ? json({ go: to }) : redirect(to);
 
   return guarded(call, action.needs, {
-    async allowed(visit) {
+    async allowed(visit): Promise<Response> {
       refuseCrossSite(request);
       const outcome = await action.act(visit, await Form.read(request));
       if ("ask" in outcome) return scripted ? json(outcome) : redirect(from);

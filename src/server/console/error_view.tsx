@@ -30,7 +30,7 @@ export function errorView({ caller }: Visit, error: MusterError): View {
 }
 
 /** Draws a part of a page. A refusal takes the place of that part alone, so the rest stays usable. */
-export async function attempt(draw: () => Promise<Child>): Promise<Child> {
+export async function attempt(draw: () => Child | Promise<Child>): Promise<Child> {
   try {
     return await draw();
   } catch (error) {

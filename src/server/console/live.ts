@@ -20,7 +20,7 @@ export function followPage(call: Call, page: Page): Response {
   // The caller is found anew each time, so a stream ends with its session and follows a new role.
   const look = (): Promise<Update> =>
     guarded<Update>(call, page.needs, {
-      async allowed(visit) {
+      async allowed(visit): Promise<Update> {
         const view = await page.show(visit);
         return view instanceof Response ? { reload: true } : drawn(view);
       },
@@ -28,7 +28,7 @@ export function followPage(call: Call, page: Page): Response {
       failed: (visit, error) => drawn({ ...errorView(visit, error), liveMs: RETRY_MS }),
     });
 
-  return eventStream<Update | { ready: true }>(async function* (left) {
+  return eventStream(async function* (left): AsyncGenerator<(Update | { ready: true })[]> {
     if (version !== call.site.assets.version) return yield [{ reload: true }];
     yield [{ ready: true }];
     // The browser has just been sent this page, and is busy with it.

@@ -87,7 +87,7 @@ export interface Action extends Guarded {
 /** A part of a host's page. */
 export interface HostPanel extends Guarded {
   order: number;
-  show(visit: Visit, envoy: EnvoyView): Promise<Child>;
+  show(visit: Visit, envoy: EnvoyView): Child | Promise<Child>;
 }
 
 /** A line on the overview. */

@@ -3,7 +3,7 @@ import { DAY, SECOND } from "../../lib/duration.ts";
 import { readCookie, setCookie } from "../platform/http/cookies.ts";
 import { type I18nSettings, type Locale, THEMES } from "../platform/settings/console.ts";
 import { api } from "../../contract/api.ts";
-import type { Action } from "./page.ts";
+import type { Action, Outcome } from "./page.ts";
 
 const COOKIES = { theme: "muster_theme", locale: "muster_locale" };
 
@@ -32,7 +32,7 @@ export function chooseTheme(request: Request, usual: string): string {
 export const savePreferences: Action = {
   path: "/preferences",
   needs: api.health,
-  act(visit, form) {
+  act(visit, form): Outcome {
     for (const [field, cookie] of Object.entries(COOKIES)) {
       const value = form.text(field).slice(0, 16);
       if (value) setCookie(visit, cookie, { value, seconds: 365 * DAY / SECOND });

@@ -73,11 +73,11 @@ export async function guarded<T>(call: Call, needs: Route, endings: Endings<T>):
 
 export function answerPage(call: Call, page: Page): Promise<Response> {
   return guarded(call, page.needs, {
-    async allowed(visit) {
+    async allowed(visit): Promise<Response> {
       const view = await page.show(visit);
       return view instanceof Response ? view : documentResponse(call.site, visit, view);
     },
-    signedOut() {
+    signedOut(): Response {
       const next = call.url.pathname + call.url.search;
       return redirect(withQuery("/login", { next: next === "/" ? "" : next }));
     },

@@ -15,7 +15,7 @@ import { t } from "./words.ts";
 const MISSING: Page = {
   path: "*",
   needs: api.whoAmI,
-  show() {
+  show(): never {
     throw new MusterError("notFound", t("There is no page at this address."));
   },
 };

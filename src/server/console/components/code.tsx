@@ -9,12 +9,14 @@ const MOST_DIFF_LINES = 3000;
 const LONGEST_LINE = 2000;
 
 /** Output, with its colours dropped and any other control character spelt out. */
-export function Output({ text, tone }: { text: string; tone?: "bad" }): Html {
+export function Output(
+  { text, tone, whole }: { text: string; tone?: "bad"; whole?: boolean },
+): Html {
   // deno-lint-ignore no-control-regex
   const plain = text.replace(/\x1b\[[\d;]*[mK]/g, "").replaceAll("\r\n", "\n");
   return (
     <pre
-      class={`output ${tone ?? ""}`}
+      class={["output", tone, whole && "whole"].filter(Boolean).join(" ")}
       tabindex={0}
     ><code>{printable(plain.replace(/\n$/, ""))}</code></pre>
   );

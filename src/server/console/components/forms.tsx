@@ -9,6 +9,8 @@ interface PostProps {
   action: string;
   /** The label of its button. */
   submit: string;
+  /** In a dialog, the label of the button that closes it. */
+  dismiss?: string;
   danger?: boolean;
   /** Fields that are sent unseen. */
   values?: Record<string, string | undefined>;
@@ -20,7 +22,9 @@ interface PostProps {
 }
 
 /** A form that posts to an action. A refusal appears in it, and what was typed stays. */
-export function Post({ action, submit, danger, values, into, atOnce, children }: PostProps): Html {
+export function Post(
+  { action, submit, dismiss, danger, values, into, atOnce, children }: PostProps,
+): Html {
   return (
     <form
       class="form"
@@ -33,7 +37,7 @@ export function Post({ action, submit, danger, values, into, atOnce, children }:
       {children}
       <p class="refusal" role="alert" hidden />
       <div class="buttons">
-        <button type="button" data-closes>{t("Cancel")}</button>
+        <button type="button" data-closes>{dismiss ?? t("Cancel")}</button>
         <button type="submit" class={danger ? "danger" : "primary"}>{submit}</button>
       </div>
     </form>

@@ -17,7 +17,7 @@ export interface Column<Row> {
 interface TableProps<Row> {
   label: string;
   rows: readonly Row[];
-  columns: (Column<Row> | false)[];
+  columns: (Column<NoInfer<Row>> | false)[];
   /** Stands in its place when there are no rows. */
   empty?: Html;
 }

@@ -13,7 +13,9 @@ import type { BatchDeps } from "./batch.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { History } from "./history.ts";
 import { Operations } from "./operations.ts";
+import { tasksPages } from "./pages/mod.tsx";
 import { Planner } from "./planner.ts";
+import { resultRoutes } from "./result_routes.ts";
 import { pruneRuns } from "./run_store.ts";
 
 export { tasksMigrations } from "./migrations.ts";
@@ -48,7 +50,8 @@ export function createTasks(deps: Deps): Feature & Tasks {
     operations,
     planner,
     dispatcher,
-    routes: routes(history, operations),
+    routes: [...routes(history, operations), ...resultRoutes(history)],
+    pages: tasksPages,
     async run(signal): Promise<void> {
       dispatcher.resume();
       const pruning = keepPruned(deps, { what: "task runs", prune: pruneRuns, signal });

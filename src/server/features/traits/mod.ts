@@ -11,7 +11,6 @@ import { traitsPages } from "./pages/mod.tsx";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
 export { selectEnvoys } from "./inventory.ts";
-export { selectEnvoys } from "./inventory.ts";
 export { readGroups, traitsMigrations } from "./store.ts";
 
 interface Deps {

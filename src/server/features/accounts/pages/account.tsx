@@ -9,6 +9,7 @@ import {
   Facts,
   type Html,
   Input,
+  type Outcome,
   type Page,
   path,
   PostButton,
@@ -16,6 +17,7 @@ import {
   t,
   Table,
   Time,
+  type View,
 } from "../../../console/mod.ts";
 import { NewPassword, signInOf } from "./fields.tsx";
 import { TotpCard } from "./totp.tsx";
@@ -23,7 +25,7 @@ import { TotpCard } from "./totp.tsx";
 export const accountPage: Page = {
   path: "/account",
   needs: api.whoAmI,
-  async show({ api }) {
+  async show({ api }): Promise<View | Response> {
     const [self, { sessions }] = [await api.whoAmI(), await api.listSessions()];
     if (!self.id) return redirect("/");
     const hasPassword = self.auth_method === "basic";
@@ -128,7 +130,7 @@ function browserOf(agent: string): string {
 export const accountActions: Action[] = [{
   path: "/account/password",
   needs: api.changePassword,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     await api.changePassword({
       current_password: form.exact("current"),
       new_password: form.repeated("password"),
@@ -138,7 +140,7 @@ export const accountActions: Action[] = [{
 }, {
   path: "/account/sessions/:id/end",
   needs: api.endSession,
-  async act({ api, param }) {
+  async act({ api, param }): Promise<Outcome> {
     await api.endSession({ id: param("id") });
     return { notice: t("That session has ended.") };
   },

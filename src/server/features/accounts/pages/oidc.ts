@@ -20,7 +20,7 @@ export function oidcPages({ provider, signIn }: OidcSignIn): Page[] {
   return [{
     path: "/auth/start",
     needs: api.login,
-    async show(visit) {
+    async show(visit): Promise<Response> {
       const { url, attempt } = await provider.begin();
       const value = JSON.stringify({
         ...attempt,
@@ -32,7 +32,7 @@ export function oidcPages({ provider, signIn }: OidcSignIn): Page[] {
   }, {
     path: provider.redirectUrl.pathname,
     needs: api.login,
-    async show(visit) {
+    async show(visit): Promise<Response> {
       const attempt = readAttempt(visit.request);
       clearCookie(visit, COOKIE);
       signIn(await provider.finish(visit.url.search, attempt), visit);

@@ -4,11 +4,13 @@ import {
   type Action,
   type Html,
   Input,
+  type Outcome,
   ownPath,
   type Page,
   Post,
   redirect,
   t,
+  type View,
   withQuery,
 } from "../../../console/mod.ts";
 import type { AuthSettings } from "../../../platform/settings/auth.ts";
@@ -24,7 +26,7 @@ export function signInPages({ method, awaitsFirstAdmin }: SignInDeps): Page[] {
   return [{
     path: "/login",
     needs: api.login,
-    show({ caller, query, url }) {
+    show({ caller, query, url }): View | Response {
       const next = ownPath(query("next"), url);
       if (caller.role) return redirect(next);
       if (isFirstRun()) return redirect("/setup");
@@ -95,7 +97,7 @@ function PasswordForm({ next }: { next: string }): Html {
 export const signInActions: Action[] = [{
   path: "/login",
   needs: api.login,
-  async act({ api, url }, form) {
+  async act({ api, url }, form): Promise<Outcome> {
     const code = form.optional("code");
     try {
       await api.login({ username: form.text("username"), password: form.exact("password"), code });
@@ -112,7 +114,7 @@ export const signInActions: Action[] = [{
 }, {
   path: "/setup",
   needs: api.login,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     const admin = { username: form.text("username"), password: form.repeated("password") };
     await api.createUser(admin);
     await api.login(admin);
@@ -121,7 +123,7 @@ export const signInActions: Action[] = [{
 }, {
   path: "/logout",
   needs: api.logout,
-  async act({ api }) {
+  async act({ api }): Promise<Outcome> {
     await api.logout();
     return { go: "/login" };
   },

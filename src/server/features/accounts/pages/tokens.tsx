@@ -11,6 +11,7 @@ import {
   Empty,
   type Html,
   Input,
+  type Outcome,
   type Page,
   path,
   scope,
@@ -18,6 +19,7 @@ import {
   t,
   Table,
   Time,
+  type View,
 } from "../../../console/mod.ts";
 
 export function tokensPage(loginCommand: string): Page {
@@ -25,7 +27,7 @@ export function tokensPage(loginCommand: string): Page {
     path: "/tokens",
     needs: api.listApiTokens,
     nav: { group: "admin", order: 40, label: () => t("API tokens"), icon: key },
-    async show({ api }) {
+    async show({ api }): Promise<View> {
       const [self, { tokens }] = [await api.whoAmI(), await api.listApiTokens()];
       const byPassword = self.auth_method === "basic";
       return {
@@ -129,7 +131,7 @@ export function Tokens({ tokens, showOwner = false, revokeAt }: TokensProps): Ht
 export const tokenActions: Action[] = [{
   path: "/tokens",
   needs: api.createApiToken,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     const { token } = await api.createApiToken({
       name: form.text("name"),
       expires_in: form.optional("expires_in"),
@@ -143,7 +145,7 @@ export const tokenActions: Action[] = [{
 }, {
   path: "/tokens/:id/revoke",
   needs: api.revokeApiToken,
-  async act({ api, param }) {
+  async act({ api, param }): Promise<Outcome> {
     await api.revokeApiToken({ id: param("id") });
     return { notice: t("The token is revoked.") };
   },

@@ -9,6 +9,7 @@ import {
   Dialog,
   type Html,
   Input,
+  type Outcome,
   plural,
   Post,
   PostButton,
@@ -58,7 +59,7 @@ export function TotpCard({ totp_enabled, recovery_codes_left }: Self): Html {
 export const totpActions: Action[] = [{
   path: "/account/totp/setup",
   needs: api.setUpTotp,
-  async act({ api }) {
+  async act({ api }): Promise<Outcome> {
     const { url } = await api.setUpTotp();
     const key = new URL(url).searchParams.get("secret")!.match(/.{1,4}/g)!.join(" ");
     return {
@@ -84,7 +85,7 @@ export const totpActions: Action[] = [{
 }, {
   path: "/account/totp/confirm",
   needs: api.confirmTotp,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     const { recovery_codes } = await api.confirmTotp({ code: form.text("code") });
     return {
       title: t("Keep your recovery codes"),
@@ -101,7 +102,7 @@ export const totpActions: Action[] = [{
 }, {
   path: "/account/totp/disable",
   needs: api.disableTotp,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     await api.disableTotp({ code: form.text("code") });
     return { notice: t("Two-factor authentication is off.") };
   },

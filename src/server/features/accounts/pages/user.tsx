@@ -14,6 +14,7 @@ import {
   Post,
   t,
   Time,
+  type View,
   withQuery,
 } from "../../../console/mod.ts";
 import { NewPassword, RoleSelect, signInOf } from "./fields.tsx";
@@ -22,7 +23,7 @@ import { Tokens } from "./tokens.tsx";
 export const userPage: Page = {
   path: "/users/:name",
   needs: api.updateUser,
-  async show({ api, param }) {
+  async show({ api, param }): Promise<View> {
     const name = param("name");
     const user = (await api.listUsers()).users.find(({ username }) =>
       username.toLowerCase() === name.toLowerCase()

@@ -1,14 +1,14 @@
 import { api } from "../../../../contract/api.ts";
 import type { User } from "../../../../contract/accounts.ts";
 import { type Role, ROLES } from "../../../../contract/permissions.ts";
-import { type Action, type Form, t } from "../../../console/mod.ts";
+import { type Action, type Form, type Outcome, t } from "../../../console/mod.ts";
 
 const roleIn = (form: Form): Role | undefined => ROLES.find((role) => role === form.text("role"));
 
 export const userActions: Action[] = [{
   path: "/users",
   needs: api.createUser,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     const { username: name } = await api.createUser({
       username: form.text("username"),
       password: form.repeated("password"),
@@ -19,7 +19,7 @@ export const userActions: Action[] = [{
 }, {
   path: "/users/:id",
   needs: api.updateUser,
-  async act({ api, param }, form) {
+  async act({ api, param }, form): Promise<Outcome> {
     const before = (await api.listUsers()).users.find(({ id }) => id === param("id"));
     // Only what differs is sent, so that the audit entry names just that.
     const changed = (field: "display_name" | "email" | "ssh_public_key"): Partial<User> =>
@@ -35,7 +35,7 @@ export const userActions: Action[] = [{
 }, {
   path: "/users/:id/password",
   needs: api.resetPassword,
-  async act({ api, param }, form) {
+  async act({ api, param }, form): Promise<Outcome> {
     await api.resetPassword({
       id: param("id"),
       password: form.repeated("password"),
@@ -46,28 +46,28 @@ export const userActions: Action[] = [{
 }, {
   path: "/users/:id/totp",
   needs: api.resetTotp,
-  async act({ api, param }) {
+  async act({ api, param }): Promise<Outcome> {
     await api.resetTotp({ id: param("id") });
     return { notice: t("Two-factor authentication is off.") };
   },
 }, {
   path: "/users/:id/tokens/:token/revoke",
   needs: api.revokeUserToken,
-  async act({ api, param }) {
+  async act({ api, param }): Promise<Outcome> {
     await api.revokeUserToken({ id: param("id"), token: param("token") });
     return { notice: t("The token is revoked.") };
   },
 }, {
   path: "/users/:id/delete",
   needs: api.deleteUser,
-  async act({ api, param }) {
+  async act({ api, param }): Promise<Outcome> {
     await api.deleteUser({ id: param("id") });
     return { go: "/users", notice: t("The user is deleted.") };
   },
 }, {
   path: "/emergency-access",
   needs: api.recordEmergencyAccess,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     await api.recordEmergencyAccess({ reason: form.text("reason") });
     return { notice: t("It is recorded in the audit log.") };
   },

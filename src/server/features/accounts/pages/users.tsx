@@ -19,6 +19,7 @@ import {
   t,
   Table,
   Time,
+  type View,
 } from "../../../console/mod.ts";
 import { NewPassword, RoleSelect, signInOf } from "./fields.tsx";
 import type { SignInDeps } from "./sign_in.tsx";
@@ -29,7 +30,7 @@ export function usersPage(method: SignInDeps["method"]): Page {
     path: "/users",
     needs: api.listUsers,
     nav: { group: "admin", order: 20, label: () => t("Users"), icon: people },
-    async show(visit) {
+    async show(visit): Promise<View> {
       const [{ users }, page] = [await visit.api.listUsers(), paging(visit, 100)];
       return {
         title: t("Users"),

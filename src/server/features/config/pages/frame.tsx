@@ -11,6 +11,7 @@ import {
   type Html,
   Input,
   may,
+  type Outcome,
   Output,
   plural,
   PostButton,
@@ -114,14 +115,14 @@ function Warnings({ healthy, last_error, freeze_until }: ConfigStatus): Html {
 export const configActions: Action[] = [{
   path: "/config/freeze",
   needs: api.freezeConfig,
-  async act({ api }, form) {
+  async act({ api }, form): Promise<Outcome> {
     await api.freezeConfig({ freeze_until: form.until("for") });
     return {};
   },
 }, {
   path: "/config/unfreeze",
   needs: api.unfreezeConfig,
-  async act({ api }) {
+  async act({ api }): Promise<Outcome> {
     const { frozen } = await api.unfreezeConfig();
     return {
       notice: frozen ? t("server.yaml still holds a freeze.") : t("Publishes are allowed again."),
@@ -130,7 +131,7 @@ export const configActions: Action[] = [{
 }, {
   path: "/config/reload",
   needs: api.reloadConfig,
-  async act({ api }) {
+  async act({ api }): Promise<Outcome> {
     return { notice: t("Version {n} is being served.", { n: (await api.reloadConfig()).version }) };
   },
 }];

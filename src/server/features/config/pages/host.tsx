@@ -1,6 +1,7 @@
 import { api } from "../../../../contract/api.ts";
 import {
   Card,
+  type Child,
   Chips,
   Facts,
   type HostPanel,
@@ -16,7 +17,7 @@ import { Trace, traceOf, Unmatched } from "./trace.tsx";
 export const configCard: HostPanel = {
   needs: api.traceConfig,
   order: 30,
-  async show(visit, { hostname }) {
+  async show(visit, { hostname }): Promise<Child> {
     const trace = await traceOf(visit, hostname);
     if (!trace) {
       return (
@@ -49,7 +50,7 @@ export const configTab: Parts["hostTabs"][number] = {
   order: 30,
   slug: "configuration",
   label: () => t("Configuration"),
-  async show(visit, { id, hostname }) {
+  async show(visit, { id, hostname }): Promise<Child> {
     const own = (await visit.api.listOrphans()).envoys.find(({ envoy_id }) => envoy_id === id);
     return [
       <Trace trace={await traceOf(visit, hostname)} />,

@@ -7,7 +7,7 @@ import { filesOf } from "./publishes.tsx";
 
 export const configAttention: Parts["attention"][number] = {
   needs: api.configStatus,
-  async list({ api }) {
+  async list({ api }): Promise<Item[]> {
     const { healthy, last_error, freeze_until, files, envoys } = await api.configStatus();
     const [href, unmatched] = ["/config", envoys.total - envoys.matched];
     const items: Item[] = [];

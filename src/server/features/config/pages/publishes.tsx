@@ -13,12 +13,14 @@ import {
   type Html,
   may,
   None,
+  type Outcome,
   type Page,
   path,
   plural,
   t,
   Table,
   Time,
+  type View,
 } from "../../../console/mod.ts";
 import { configView } from "./frame.tsx";
 import { Reach } from "./rollout.tsx";
@@ -84,7 +86,7 @@ export const publishesPage: Page = {
 export const publishPage: Page = {
   path: "/config/publishes/:id",
   needs: api.getPublish,
-  async show({ api, param }) {
+  async show({ api, param }): Promise<View> {
     const publish = await api.getPublish({ id: param("id") });
     const { details } = await api.listVersions();
     const { actor, operator, origin, created_at, changed_files, removed_files, diff_summary } =
@@ -123,7 +125,7 @@ export const publishPage: Page = {
 export const rollbackAction: Action = {
   path: "/config/rollback/:version",
   needs: api.rollbackConfig,
-  async act({ api, param, caller }) {
+  async act({ api, param, caller }): Promise<Outcome> {
     const { rolled_back_to: version, affected_envoys } = await api.rollbackConfig({
       version: param("version"),
       origin: `console:${caller.name}`,

@@ -27,7 +27,7 @@ export function docsPages(library: Library): Pages {
       path: "/docs",
       needs: api.whoAmI,
       nav: { group: "help", order: 10, label: () => t("Documents"), icon: book },
-      async show() {
+      async show(): Promise<View | Response> {
         const pages = await library.list();
         const first = pages.find((name) => /^(readme|index)\.[^/]+$/i.test(name)) ?? pages[0];
         if (first) return redirect(hrefOf(first));

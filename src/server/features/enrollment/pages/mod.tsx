@@ -12,6 +12,7 @@ import {
   Host,
   type Html,
   Input,
+  type Outcome,
   type Pages,
   path,
   plural,
@@ -23,6 +24,7 @@ import {
   t,
   Table,
   Time,
+  type View,
 } from "../../../console/mod.ts";
 import german from "./de.json" with { type: "json" };
 
@@ -32,7 +34,7 @@ export const enrollmentPages: Pages = {
     path: "/enrol",
     needs: api.createEnrollToken,
     nav: { group: "admin", order: 30, label: () => t("Enrolment"), icon: plus },
-    async show({ api }) {
+    async show({ api }): Promise<View> {
       const { tokens } = await api.listEnrollTokens();
       const { envoys, total } = await api.searchEnvoys({ sort: "enrolled", limit: 8 });
       const arrived = envoys.filter(({ enrolledAt }) =>
@@ -65,7 +67,7 @@ export const enrollmentPages: Pages = {
   actions: [{
     path: "/enrol",
     needs: api.createEnrollToken,
-    async act({ api }, form) {
+    async act({ api }, form): Promise<Outcome> {
       const { command, uses, expires_at } = await api.createEnrollToken({
         pattern: form.optional("pattern"),
         uses: form.number("uses"),
@@ -89,7 +91,7 @@ export const enrollmentPages: Pages = {
   }, {
     path: "/enrol/:id/revoke",
     needs: api.revokeEnrollToken,
-    async act({ api, param }) {
+    async act({ api, param }): Promise<Outcome> {
       await api.revokeEnrollToken({ id: param("id") });
       return { notice: t("The token is revoked.") };
     },

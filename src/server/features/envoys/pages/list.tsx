@@ -36,6 +36,7 @@ import {
   Status,
   t,
   Table,
+  type View,
   type Visit,
   withQuery,
 } from "../../../console/mod.ts";
@@ -45,7 +46,7 @@ export const listPage: Page = {
   path: "/envoys",
   needs: api.searchEnvoys,
   nav: { group: "fleet", order: 20, label: () => t("Envoys"), icon: server },
-  async show(visit) {
+  async show(visit): Promise<View> {
     const { total, tags } = await visit.api.fleetSummary();
     return {
       title: t("Envoys"),

@@ -67,7 +67,7 @@ const TROUBLES: Trouble[] = [{
 
 export const fleetAttention: Parts["attention"][number] = {
   needs: api.searchEnvoys,
-  async list(visit) {
+  async list(visit): Promise<Item[]> {
     const { counts, conditions } = await visit.api.fleetSummary();
     const items: Item[] = [];
     for (const { filter, tone, together, alone } of TROUBLES) {

@@ -24,6 +24,7 @@ import {
   t,
   Time,
   type Tone,
+  type View,
   withQuery,
 } from "../../../console/mod.ts";
 import { ConvergenceChart } from "./chart.tsx";
@@ -36,7 +37,7 @@ export const overviewPage: Page = {
   path: "/",
   needs: api.fleetSummary,
   nav: { group: "fleet", order: 10, label: () => t("Overview"), icon: gauge },
-  async show(visit) {
+  async show(visit): Promise<View> {
     const summary = await visit.api.fleetSummary();
     const title = t("Overview");
     if (summary.total === 0) return { title, liveMs: 2000, body: <NoHosts /> };

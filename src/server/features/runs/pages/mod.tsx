@@ -3,6 +3,7 @@ import { api } from "../../../../contract/api.ts";
 import { listSome } from "../../../../lib/text.ts";
 import {
   Card,
+  type Child,
   convergence,
   Empty,
   hostPath,
@@ -22,7 +23,7 @@ export const runsPages: Pages = {
   hostCards: [{
     needs: api.listRuns,
     order: 10,
-    async show({ api, param }, { id }) {
+    async show({ api, param }, { id }): Promise<Child> {
       const { runs: [run] } = await api.listRuns({ id, limit: 1 });
       const all = <a href={hostPath(param("host"), "runs")}>{t("All runs")}</a>;
       if (!run) {
@@ -51,7 +52,7 @@ export const runsPages: Pages = {
     order: 10,
     slug: "runs",
     label: () => t("Runs"),
-    async show({ api, url, query }, { id }) {
+    async show({ api, url, query }, { id }): Promise<Child> {
       const limit = query("all") ? MOST : SOME;
       const { runs } = await api.listRuns({ id, limit });
       if (runs.length === 0) {

@@ -12,6 +12,7 @@ import {
   type Pages,
   t,
   type Tone,
+  type View,
 } from "../../../console/mod.ts";
 import german from "./de.json" with { type: "json" };
 import { type Operation, operationsOf } from "./operations.ts";
@@ -27,7 +28,7 @@ export const systemPages: Pages = {
     path: "/reference",
     needs: api.openApi,
     nav: { group: "help", order: 20, label: () => t("REST API"), icon: braces },
-    async show({ api, query, url }) {
+    async show({ api, query, url }): Promise<View> {
       const text = query("route")?.toLowerCase() ?? "";
       const operations = operationsOf(await api.openApi())
         .filter(({ method, path, summary }) =>

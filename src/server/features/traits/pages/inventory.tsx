@@ -20,6 +20,7 @@ import {
   t,
   Table,
   valueText,
+  type View,
   type Visit,
   withQuery,
 } from "../../../console/mod.ts";
@@ -31,7 +32,7 @@ export const inventoryPage: Page = {
   path: "/inventory",
   needs: api.getInventory,
   nav: { group: "fleet", order: 30, label: () => t("Inventory"), icon: boxes },
-  async show(visit) {
+  async show(visit): Promise<View> {
     const show = splitPaths(visit.query("show") ?? "").length > 0 ? visit.query("show")! : USUAL;
     const where = visit.url.searchParams.getAll("where").map((own) => own.trim()).filter(Boolean);
     return {

@@ -4,6 +4,7 @@ import type { Traits } from "../../../../contract/traits.ts";
 import { formatBytes } from "../../../../lib/bytes.ts";
 import {
   Card,
+  type Child,
   Empty,
   Facts,
   Filters,
@@ -31,7 +32,7 @@ export const traitsPages: Pages = {
   hostCards: [{
     needs: api.getTraits,
     order: 20,
-    async show({ api, param }, { id }) {
+    async show({ api, param }, { id }): Promise<Child> {
       const { traits } = await api.getTraits({ hostname: id });
       if (Object.keys(traits).length === 0) {
         return (
@@ -55,7 +56,7 @@ export const traitsPages: Pages = {
     order: 20,
     slug: "traits",
     label: () => t("Traits"),
-    async show({ api, query }, { id }) {
+    async show({ api, query }, { id }): Promise<Child> {
       const { traits, collected_at } = await api.getTraits({ hostname: id });
       if (Object.keys(traits).length === 0) {
         return (

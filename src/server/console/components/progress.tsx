@@ -1,0 +1,50 @@
+/** How work on many hosts stands: what tasks, workflows and rollouts share. */
+import { TARGET_STATUSES, type TargetCounts } from "../../../contract/tasks.ts";
+import { formatDuration } from "../../../lib/duration.ts";
+import type { Html, Tone } from "../page.ts";
+import { scope } from "../scope.ts";
+import { number, t } from "../words.ts";
+import { Meter, type State } from "./marks.tsx";
+
+const STATES = {
+  pending: () => ({ label: t("Waiting"), tone: "idle" }),
+  dispatched: () => ({ label: t("Running"), tone: "info", busy: true }),
+  running: () => ({ label: t("Running"), tone: "info", busy: true }),
+  complete: () => ({ label: t("Succeeded"), tone: "good" }),
+  failed: () => ({ label: t("Failed"), tone: "bad" }),
+  timeout: () => ({ label: t("Timed out"), tone: "bad" }),
+  blocked: () => ({ label: t("Blocked"), tone: "bad" }),
+  offline: () => ({ label: t("Offline"), tone: "warn" }),
+  lost: () => ({ label: t("Lost"), tone: "warn" }),
+  skipped: () => ({ label: t("Skipped"), tone: "idle" }),
+  cancelled: () => ({ label: t("Cancelled"), tone: "idle" }),
+  aborting: () => ({ label: t("Aborting"), tone: "warn", busy: true }),
+  aborted: () => ({ label: t("Aborted"), tone: "bad" }),
+} satisfies Record<string, () => State>;
+
+/** The state of a target, a step or a run. */
+export function progress(status: keyof typeof STATES): State {
+  return STATES[status]();
+}
+
+/** `Succeeded: 3 · Failed: 1` */
+export function countsText(counts: TargetCounts): string {
+  return TARGET_STATUSES.filter((status) => counts[status])
+    .map((status) => `${progress(status).label}: ${number(counts[status]!)}`).join(" · ");
+}
+
+export function CountsMeter({ counts }: { counts: TargetCounts }): Html {
+  const order: Tone[] = ["good", "bad", "warn", "idle", "info"];
+  const parts = TARGET_STATUSES.filter((status) => status !== "pending")
+    .map((status) => ({ tone: progress(status).tone, size: counts[status] ?? 0 }))
+    .filter(({ size }) => size > 0)
+    .sort((a, b) => order.indexOf(a.tone) - order.indexOf(b.tone));
+  const total = Object.values(counts).reduce((sum, size) => sum + size, 0);
+  return <Meter label={countsText(counts)} parts={parts} total={total} />;
+}
+
+/** How long something took, or has taken so far. */
+export function took(start: string, end: string | null): string {
+  const ms = Math.max(0, (end ? Date.parse(end) : scope().now) - Date.parse(start));
+  return end || ms >= 1000 ? formatDuration(ms) : "0s";
+}
