@@ -11,16 +11,30 @@ const SCRATCH_SYSTEM = `
     mount -t overlay -o "lowerdir=/$name,upperdir=$layers/$name,workdir=$layers/$name.work" muster-scratch "/$name"
   done
   mount -t tmpfs muster-scratch /run
+  ip link set lo up
   "$@"`;
 
 const ignore = !isRoot || lacksNamespaces ||
-  lacks("apt-get", "dpkg-deb", "useradd", "service", "visudo");
+  lacks(
+    "apt-get",
+    "dpkg-deb",
+    "useradd",
+    "service",
+    "visudo",
+    "nft",
+    "git",
+    "gpg",
+    "ip",
+    "openssl",
+    "mkswap",
+    "update-ca-certificates",
+  );
 
-for (const subject of ["packages", "services", "accounts"]) {
-  Deno.test(`${subject} are managed in a scratch system`, { ignore }, async () => {
+for (const subject of ["contract", "packages", "services", "accounts", "machine"]) {
+  Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
     using layers = new Scratch();
     const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));
-    const isolated = [...UNSHARE, "--pid", "--fork", "--kill-child", "--mount-proc"];
+    const isolated = [...UNSHARE, "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"];
     const test = [Deno.execPath(), "test", "-A", "--no-check", "--cached-only", cases];
     await exits(
       run([...isolated, "sh", "-c", SCRATCH_SYSTEM, "-", layers.root, ...test]),

@@ -1,6 +1,7 @@
 import { z } from "zod/v4";
 import { givenTime, pageLimit, queryFlag, queryInteger, time } from "./fields.ts";
 import { route } from "./route.ts";
+import { streamEditRules } from "./stream_edit.ts";
 import { notice, result } from "./stream_kinds.ts";
 
 export const CONVERGENCE = ["converged", "degraded", "failed", "no data", "offline"] as const;
@@ -149,6 +150,7 @@ const directives = z.object({
   maintenanceUntil: z.number().nullable(),
   /** The envoy converges whenever this changes. */
   updateSerial: z.number(),
+  streamEdit: streamEditRules.optional(),
 });
 export type Directives = z.output<typeof directives>;
 

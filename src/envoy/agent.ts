@@ -178,6 +178,7 @@ export class Agent {
       held,
       traits,
       drift,
+      facilities: { streamEdit: this.contact.directives.streamEdit },
       signal,
     });
     this.link.sendResults();

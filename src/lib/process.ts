@@ -14,6 +14,12 @@ export interface RunOptions {
   env?: Record<string, string>;
   /** How much of each of stdout and stderr to keep. Default 16 KiB. */
   outputLimit?: number;
+  /** What it reads. Default: nothing. */
+  input?: Uint8Array;
+  /** Is given its stdout as it comes, whole and as bytes. */
+  onStdout?(chunk: Uint8Array): void;
+  /** The ids to run it under. */
+  ids?: { uid: number; gid: number };
 }
 
 export interface RunResult {
@@ -64,18 +70,19 @@ export function runShell(command: string, options: RunOptions): Promise<RunResul
 }
 
 /**
- * Runs a program with empty input, in a process group of its own. A timeout or an abort ends the
+ * Runs a program in a process group of its own. A timeout or an abort ends the
  * whole group.
  */
 export async function runProgram(
   program: string,
   args: string[],
-  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB }: RunOptions,
+  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB, input, onStdout, ids }: RunOptions,
 ): Promise<RunResult> {
   const child = spawn(program, args, {
     cwd,
     env: { PATH: FALLBACK_PATH, ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [input ? "pipe" : "ignore", "pipe", "pipe"],
+    ...ids,
     detached: !WINDOWS,
   });
   using _tracked = trackGroup(child.pid, Date.now() + timeoutMs);
@@ -83,6 +90,9 @@ export async function runProgram(
   const stderr = new BoundedOutput(outputLimit);
   child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));
   child.stderr?.on("data", (chunk: Uint8Array) => stderr.add(chunk));
+  if (onStdout) child.stdout?.on("data", onStdout);
+  // A program need not read all that it is given.
+  child.stdin?.on("error", () => {}).end(input);
   const closed = new Promise((resolve) => child.once("close", resolve));
   const exited = new Promise<number | null>((resolve, reject) => {
     child.once("exit", resolve);

@@ -1,4 +1,4 @@
-/** The only module that knows the YAML library. */
+/** Reads the YAML that operators write. Only the `yaml` resource uses the library besides. */
 import {
   type Alias,
   isAlias,

@@ -46,9 +46,11 @@ export class CrateScope {
         return command ? renderer.command(written) : renderer.value(written);
       });
       values[name] = value;
-      pathHadEmpty ||= name === type.claims && (hadEmpty || lostName(written, value));
+      pathHadEmpty ||= (name === type.claims || name === "path") &&
+        (hadEmpty || lostName(written, value));
     }
-    if (pathHadEmpty && values.state === "absent") {
+    const purges = /^(true|yes|on)$/i.test(scalarText(values.purge) ?? "");
+    if (pathHadEmpty && (values.state === "absent" || purges)) {
       throw new Error("a substitution in the path came out empty, so nothing is removed");
     }
     const checked = checkSchema(type.attributes, values, `a ${type.name} resource`);

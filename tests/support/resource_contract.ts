@@ -4,8 +4,8 @@ import { assert } from "./mod.ts";
 /** Enough about everything under a folder to tell whether any of it was touched. */
 export const picture = (folder) =>
   fs.readdirSync(folder, { recursive: true }).sort().map((name) => {
-    const { mode, ino, size, mtimeMs } = fs.lstatSync(`${folder}/${name}`);
-    return [name, mode, ino, size, mtimeMs];
+    const { mode, ino, uid, size, mtimeMs } = fs.lstatSync(`${folder}/${name}`);
+    return [name, mode, ino, uid, size, mtimeMs];
   });
 
 /**

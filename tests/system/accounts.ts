@@ -1,48 +1,19 @@
 import * as fs from "node:fs";
 import { Workbench } from "../support/local_run.ts";
 import { assert } from "../support/mod.ts";
-import { keepsContract } from "../support/resource_contract.ts";
 import { put, read, sh } from "./scratch_system.ts";
 
 const HOME = "/var/mu-home";
 const KEYS = `${HOME}/.ssh/authorized_keys`;
 const JOB = "/etc/cron.d/muster-j";
 const KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI+/x";
-const look = () => ["/etc/passwd", "/etc/group", "/etc/shadow", KEYS, JOB].map(read);
 const user = { type: "user", user: "mu", home: HOME };
 const key = { type: "authorized_key", user: "mu", key: `${KEY} new` };
 const job = { type: "cron", job: "j", schedule: "*/5 0-6 * * Mon", command: "date +%F +\\%T" };
 
-Deno.test("the real account tools, keys and cron files keep the contract", async (test) => {
-  using bench = new Workbench();
-  fs.mkdirSync("/etc/cron.d", { recursive: true });
-  for (
-    const [resource, drift] of [
-      [{ type: "group", group: "mu-g", gid: 4100 }, "groupmod -g 4101 mu-g"],
-      [
-        { ...user, uid: 4200, shell: "/bin/sh", comment: "M U", groups: "mu-g" },
-        "usermod -s /bin/false -c x -G users mu",
-      ],
-      [{ ...user, group: "users" }, "usermod -g mu mu"],
-      [key, `echo 'no-pty ${KEY} old' >${KEYS}`],
-      [{ ...key, state: "absent" }, `echo '${KEY}' >${KEYS}`],
-      [job, `echo >>${JOB}`],
-      [{ type: "cron", job: "j", state: "absent" }, `touch ${JOB}`],
-      [{ ...user, state: "absent" }, "useradd -M mu"],
-      [{ type: "group", group: "mu-g", state: "absent" }, "groupadd mu-g"],
-    ]
-  ) {
-    await test.step(
-      JSON.stringify(resource),
-      () => keepsContract(bench, resource, { look, drift: () => sh(drift) }),
-    );
-  }
-  assert.ok(fs.existsSync(HOME), "a home stays unless its removal is asked for");
-  await sh(`userdel mu; groupdel mu-g; rm -r ${HOME} ${JOB}`);
-});
-
 Deno.test("a new user gets a group, a key and a job in one run, as a dry run predicts", async () => {
   using bench = new Workbench();
+  fs.mkdirSync("/etc/cron.d", { recursive: true });
   const resources = [
     { name: "g", type: "group", group: "mu" },
     { name: "u", ...user, uid: 4200, groups: ["users"] },
@@ -72,6 +43,9 @@ Deno.test("a new user gets a group, a key and a job in one run, as a dry run pre
   await sh(`rm -r ${HOME}/.ssh; ln -s /etc ${HOME}/.ssh`);
   assert.match((await bench.one(key)).error, /link that an unprivileged user controls/);
 
+  await bench.one({ ...user, state: "absent" });
+  assert.ok(fs.existsSync(HOME), "a home stays unless its removal is asked for");
+  await bench.one({ ...user, uid: 4200 });
   await bench.one({ ...user, state: "absent", remove_home: true });
   assert.ok(!fs.existsSync(HOME));
 });
@@ -127,4 +101,24 @@ Deno.test("the real sudo obeys a rule, and one that visudo refuses changes nothi
   await bench.one({ ...rule, state: "absent" });
   assert.match(await may("/bin/echo 'a,b=c:d #e'"), /no/);
   await sh("userdel m.u");
+});
+
+Deno.test("a checkout and an archive belong to a user whom the same run makes", async () => {
+  using bench = new Workbench();
+  await sh(`git init -q /var/repo; cd /var/repo; touch f; git add f; tar -cf /var/f.tar f
+    git -c user.name=a -c user.email=a@localhost commit -qm one; chown -R 4200 .`);
+  const resources = [
+    { name: "u", ...user, uid: 4200 },
+    { name: "d", type: "directory", path: `${HOME}/d`, owner: "mu" },
+    { name: "g", type: "git", path: `${HOME}/d/app`, repo: "/var/repo", user: "mu" },
+    { name: "a", type: "archive", path: `${HOME}/d/lib`, file: "/var/f.tar", owner: "mu" },
+  ];
+  for (const dryRun of [true, false]) {
+    assert.equal(
+      await bench.actions(resources, { dryRun }),
+      "u:created d:created g:created a:created",
+    );
+  }
+  assert.equal(await bench.actions(resources), "u:noop d:noop g:noop a:noop");
+  assert.equal(await sh(`find ${HOME} ! -user mu ! -name '.muster-archive-*'`), "");
 });

@@ -3,16 +3,7 @@ import { Workbench } from "../support/local_run.ts";
 import { assert } from "../support/mod.ts";
 import { keepsContract } from "../support/resource_contract.ts";
 import { put, read, sh, standIns } from "./scratch_system.ts";
-
-/** A service that is running while a file exists, and that logs what is done to it. */
-const obeying = (verb) =>
-  `case ${verb} in
-  status) test -f /run/mu.up; exit ;;
-  start) touch /run/mu.up ;;
-  stop) rm /run/mu.up ;;
-  restart|reload) ;;
-  *) exit 64 ;;
-esac; echo ${verb} >>/run/mu.log`;
+import { obeying, systemdStandIn, sysvService } from "./stand_ins.ts";
 
 /** The one contract of every init system. */
 async function initKeepsContract(isEnabled) {
@@ -25,6 +16,7 @@ async function initKeepsContract(isEnabled) {
     drift: () => fs.rmSync("/run/mu.up"),
   });
   assert.deepEqual(look(), [false, true]);
+  put("/run/mu.up", "");
   await keepsContract(bench, { ...service, state: "stopped", enabled: false }, {
     look,
     drift: () => put("/run/mu.up", ""),
@@ -46,9 +38,7 @@ async function initKeepsContract(isEnabled) {
 }
 
 Deno.test("the real SysV tools", async () => {
-  const header = "### BEGIN INIT INFO\n# Provides: mu\n# Required-Start:\n# Required-Stop:\n" +
-    "# Default-Start: 2 3 4 5\n# Default-Stop: 0 1 6\n### END INIT INFO";
-  put("/etc/init.d/mu", `#!/bin/sh\n${header}\n${obeying("$1")}\n`, 0o755);
+  sysvService();
   await initKeepsContract(() => fs.existsSync("/etc/rc2.d/S01mu"));
 
   using bench = new Workbench();
@@ -68,21 +58,27 @@ Deno.test("a stand-in for OpenRC", async () => {
 });
 
 Deno.test("a stand-in for systemd, which is told of a changed unit first", async () => {
-  fs.mkdirSync("/run/systemd/system", { recursive: true });
-  using _ = standIns({
-    systemctl: `case "$1 $2" in
-      show*) [ -f /run/mu.up ] && echo ActiveState=active || echo ActiveState=failed
-        [ -f /run/mu.on ] && echo UnitFileState=enabled || echo UnitFileState=disabled
-        [ ! -f /run/mu.stale ] || echo NeedDaemonReload=yes ;;
-      daemon-reload*) echo daemon-reload >>/run/mu.log ;;
-      *" enable") touch /run/mu.on ;;
-      *" disable") rm /run/mu.on ;;
-      *) ${obeying("$2")} ;;
-    esac`,
-  });
+  using _ = systemdStandIn();
   await initKeepsContract(() => fs.existsSync("/run/mu.on"));
   await sh("rm /run/mu.*; touch /run/mu.stale");
   using bench = new Workbench();
   await bench.one({ type: "service", service: "mu", state: "running" });
   assert.equal(read("/run/mu.log"), "daemon-reload\nstart\n");
+});
+
+Deno.test("a stand-in for launchd", async () => {
+  using _ = standIns({
+    launchctl: `case "$*" in
+      "print system/mu") [ -f /run/mu.up ] && echo "\tstate = running" || exit 113 ;;
+      "print-disabled system") [ -f /run/mu.on ] || echo '\t"mu" => disabled' ;;
+      "enable system/mu") touch /run/mu.on ;;
+      "disable system/mu") rm /run/mu.on ;;
+      "bootstrap system /Library/LaunchDaemons/mu.plist") ${obeying("start")} ;;
+      "bootout system/mu") ${obeying("stop")} ;;
+      "kickstart -k system/mu") ${obeying("restart")} ;;
+      "kill HUP system/mu") ${obeying("reload")} ;;
+      *) exit 64 ;;
+    esac`,
+  });
+  await initKeepsContract(() => fs.existsSync("/run/mu.on"));
 });

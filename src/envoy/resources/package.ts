@@ -1,107 +1,78 @@
-import { listSome } from "../../lib/text.ts";
 import { packageType } from "../../policy/resources/package.ts";
-import type { AttributesOf } from "../../policy/resources/resource_type.ts";
-import { type Change, FailureWithOutput, provider } from "./provider.ts";
-import type { Command } from "./system/commands.ts";
+import { type Change, provider } from "./provider.ts";
 import {
-  findManager,
   type Installed,
   installedPackages,
   type ManagerName,
+  requireManager,
 } from "./system/installed_packages.ts";
-import { PACKAGE_MANAGERS, refreshLists, transact } from "./system/package_managers.ts";
+import { HOLDS } from "./system/package_holds.ts";
+import { PACKAGE_MANAGERS } from "./system/package_managers.ts";
+import { orderFor, type Wish } from "./system/package_orders.ts";
+import { describeOrder, doneEarlyFor, fulfil } from "./system/package_transaction.ts";
 import { Programs } from "./system/programs.ts";
-
-type Attributes = AttributesOf<typeof packageType>;
 
 /** One query serves a run's packages, until something changes the host. */
 const installedIn = new WeakMap<object, Installed>();
+const heldIn = new WeakMap<object, string[]>();
 
 export const packageProvider = provider(packageType, {
-  async check(attributes, host): Promise<Change | undefined> {
+  async check(wish, host): Promise<Change | undefined> {
     const { folders } = host;
     const programs = Programs.of(host);
-    const name = findManager(programs);
-    if (!name) throw new Error("this host has none of apt, dnf, zypper, apk, pacman and brew");
-    refuseUnsupported(name, attributes);
-    const manager = PACKAGE_MANAGERS[name];
-    const installed = installedIn.get(folders.epoch) ?? await installedPackages(name, programs);
+    const manager = requireManager(programs);
+    refuseUnsupported(manager, wish);
+    const installed = installedIn.get(folders.epoch) ?? await installedPackages(manager, programs);
     installedIn.set(folders.epoch, installed);
+    const order = orderFor(wish, manager, installed);
+    const early = doneEarlyFor(wish, host);
+    if (early && order.names.length === 0) return early;
 
-    const { state, version, hold } = attributes;
-    const wrong = astray(name, attributes, installed);
-    const held = hold === undefined ? [] : await programs.lines(manager.holds!.list);
-    // Changing a held package drops its hold, so that is set again.
-    const toMark = hold === undefined
-      ? []
-      : attributes.package.filter((own) =>
-        held.includes(own) !== hold || (hold && wrong.includes(own))
-      );
-    if (wrong.length === 0 && toMark.length === 0) return undefined;
+    const { hold } = wish;
+    const listHeld = async (): Promise<string[]> => await HOLDS[manager].list(programs);
+    const held = hold === undefined ? [] : heldIn.get(folders.epoch) ?? await listHeld();
+    if (hold !== undefined) heldIn.set(folders.epoch, held);
+    const mismarked = (among: string[]): string[] =>
+      hold === undefined ? [] : wish.package.filter((own) => among.includes(own) !== hold);
+    if (order.names.length === 0 && mismarked(held).length === 0) return undefined;
 
-    const commands: Command[] = [];
-    if (wrong.length > 0) commands.push(commandFor(name, attributes, wrong));
-    if (toMark.length > 0) commands.push([...manager.holds![hold ? "add" : "drop"], ...toMark]);
-    const described = (own: string): string =>
-      version === undefined ? own : `${own} ${installed.get(own) ?? "none"} → ${version}`;
-    const isNew = wrong.some((own) => !installed.has(own));
+    const mark = async (names: string[], on: boolean): Promise<string | void> => {
+      if (names.length > 0) return await HOLDS[manager].set(names, on, host);
+    };
+    const { action, summary } = describeOrder(order, installed);
+    const marks = mismarked(held).length > 0 &&
+      `${hold ? "holds" : "releases"} ${mismarked(held).join(", ")}`;
     return {
-      action: state === "absent" ? "removed" : isNew ? "created" : "updated",
-      summary: [
-        wrong.map(described).join(", "),
-        toMark.length > 0 && `${hold ? "holds" : "releases"} ${toMark.join(", ")}`,
-      ].filter(Boolean).join("; "),
-      async apply(): Promise<string> {
-        const outputs: string[] = [];
-        if (state === "present" && wrong.length > 0) {
-          outputs.push(await refreshLists(manager, programs));
+      action,
+      summary: [summary, marks].filter(Boolean).join("; "),
+      async apply(): Promise<string | void> {
+        const lifted = order.names.filter((own) => held.includes(own));
+        let output = "";
+        await mark(lifted, false);
+        try {
+          if (order.names.length > 0) output = await fulfil(order, { manager, installed }, host);
+        } catch (error) {
+          await mark(lifted, true);
+          throw error;
         }
-        for (const command of commands) outputs.push(await transact(manager, programs, command));
-        const output = outputs.filter(Boolean).join("\n");
-        const left = astray(name, attributes, await installedPackages(name, programs));
-        if (left.length === 0) return output;
-        throw new FailureWithOutput(
-          `${name} succeeded, but ${listSome(left)} is still not as declared. ` +
-            "Give a real package's name, not one that it provides",
-          output,
-        );
+        if (hold !== undefined) await mark(mismarked(await listHeld()), hold);
+        return output;
       },
     };
   },
 });
 
-function refuseUnsupported(name: ManagerName, attributes: Attributes): void {
-  const { pin, holds } = PACKAGE_MANAGERS[name];
-  const { version, hold, state } = attributes;
-  if (version !== undefined && !pin) throw new Error(`${name} cannot install a chosen version`);
-  if (hold !== undefined && !holds) throw new Error(`"hold" does not work with ${name}`);
-  if (version !== undefined && attributes.package.length > 1) {
+function refuseUnsupported(
+  manager: ManagerName,
+  { version, hold, state, package: names }: Wish,
+): void {
+  if (version !== undefined && !PACKAGE_MANAGERS[manager].pin) {
+    throw new Error(`${manager} cannot install a chosen version`);
+  }
+  if (version !== undefined && names.length > 1) {
     throw new Error('"version" needs a single package');
   }
   if (state === "absent" && (version ?? hold) !== undefined) {
     throw new Error('"version" and "hold" cannot go with state: absent');
   }
-}
-
-/** The packages that are not as declared. With rpm, a version may leave out its release. */
-function astray(name: ManagerName, attributes: Attributes, installed: Installed): string[] {
-  const { state, version } = attributes;
-  const rpm = name === "dnf" || name === "zypper";
-  return [...new Set(attributes.package)].filter((own) => {
-    const has = installed.get(own);
-    if (state === "absent" || has === undefined) {
-      return (has === undefined) !== (state === "absent");
-    }
-    if (version === undefined) return false;
-    return rpm ? !`${has}-`.startsWith(`${version.replace(/^\d+:/, "")}-`) : has !== version;
-  });
-}
-
-function commandFor(name: ManagerName, attributes: Attributes, packages: string[]): Command {
-  const { install, remove, pin, holds } = PACKAGE_MANAGERS[name];
-  const { state, version, hold } = attributes;
-  if (state === "absent") return [...remove, ...packages];
-  const command = hold === undefined ? install : [...install, holds!.override];
-  if (version === undefined) return [...command, ...packages];
-  return [...command, ...pin!.flags, packages[0] + pin!.joiner + version];
 }

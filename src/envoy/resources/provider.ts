@@ -1,4 +1,5 @@
 import type { StreamEditRules } from "../../contract/stream_edit.ts";
+import { valueAt } from "../../lib/values.ts";
 import type { AttributesOf, ResourceType } from "../../policy/resources/resource_type.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import type { Folders } from "./fs/folders.ts";
@@ -79,7 +80,18 @@ export function provider<Type extends ResourceType>(
   type: Type,
   behaviour: Omit<Provider<AttributesOf<Type>>, "type">,
 ): Provider {
-  return { type, ...behaviour };
+  const check: Provider<AttributesOf<Type>>["check"] = async (attributes, host) => {
+    try {
+      return await behaviour.check(attributes, host);
+    } catch (error) {
+      if (!(error instanceof NotThereYet)) throw error;
+      const path = valueAt(attributes, ["path"]);
+      const isNew = typeof path === "string" && !host.folders.find(path)?.stats;
+      const summary = `${path ?? type.name}, though so far ${error.message}`;
+      return { action: isNew ? "created" : "updated", summary, apply: () => Promise.reject(error) };
+    }
+  };
+  return { type, ...behaviour, check };
 }
 
 /** A failure that has a program's output to show. */
@@ -88,3 +100,6 @@ export class FailureWithOutput extends Error {
     super(message);
   }
 }
+
+/** Something is missing that an earlier resource may bring, so a dry run predicts a change. */
+export class NotThereYet extends Error {}

@@ -10,46 +10,11 @@ import {
   UNSHARE,
   until,
 } from "../../../tests/support/mod.ts";
-import { keepsContract, picture } from "../../../tests/support/resource_contract.ts";
+import { picture } from "../../../tests/support/resource_contract.ts";
 import { RESOURCE_TYPES } from "../../policy/resources/mod.ts";
 import { providerOf } from "./mod.ts";
 
 const modeOf = (path) => fs.lstatSync(path).mode & 0o7777;
-
-const write = (bench) => bench.write({ "host/a/b": "x" });
-const link = (bench) => (bench.write({}, "host/a"), fs.symlinkSync("elsewhere", bench.at("a/b")));
-const remove = (bench) => fs.rmSync(bench.at("a/b"), { recursive: true });
-const holding = (text) => (bench) => bench.write({ "host/a/b": text });
-const CASES = [
-  [{ type: "file", content: "text", mode: "2755" }, write],
-  [{ type: "file", mode: 600 }, (bench) => fs.chmodSync(bench.at("a/b"), 0o666)],
-  [{ type: "file", state: "absent" }, write],
-  [{ type: "directory", mode: "0o1770" }, (bench) => fs.chmodSync(bench.at("a/b"), 0o777)],
-  [{ type: "directory", state: "absent" }, (bench) => bench.write({ "host/a/b/c/d": "x" })],
-  [{ type: "symlink", target: "../c" }, (bench) => (remove(bench), link(bench))],
-  [{ type: "symlink", state: "absent" }, link],
-  [{ type: "file", content: "text", validate: "grep -q text %s" }, write],
-  [{ type: "line", line: "a 1", match: "^a ", create: true }, holding("a 1\na 2\n")],
-  [{ type: "line", match: "^x", state: "absent" }, write],
-  [{ type: "block", marker: "m", content: "a\nb\n", create: true }, write],
-  [{ type: "block", marker: "m", state: "absent" }, holding("# BEGIN muster: m\n# END muster: m")],
-  [{ type: "ini", section: "s", key: "k", value: 1, create: true }, holding("[s]\nk=2\n")],
-  [{ type: "ini", key: "k", state: "absent" }, holding("k=2\n")],
-  [{ type: "exec", path: undefined, command: "mkdir -p $HOST/a/b", creates: "$HOST/a/b" }, remove],
-];
-
-for (const [attributes, drift] of CASES) {
-  Deno.test(`the contract holds for ${JSON.stringify(attributes)}`, async () => {
-    using bench = new Workbench();
-    const resource = { path: "$HOST/a/b", ...attributes };
-    bench.write({}, "host");
-    if (attributes.state === "absent") drift(bench);
-    await keepsContract(bench, resource, {
-      look: () => picture(bench.at("")),
-      drift: () => drift(bench),
-    });
-  });
-}
 
 Deno.test("every type in the language has a provider", async () => {
   for (const [name, type] of RESOURCE_TYPES) assert.equal((await providerOf(name)).type, type);

@@ -1,13 +1,13 @@
 import { MINUTE } from "../../lib/duration.ts";
 import { service } from "../../policy/resources/service.ts";
 import { type Change, provider } from "./provider.ts";
-import { requireLinuxFor, running } from "./system/commands.ts";
+import { refuseOnWindows, running } from "./system/commands.ts";
 import { Programs } from "./system/programs.ts";
 import { findServiceManager, type Verb } from "./system/service_managers.ts";
 
 export const serviceProvider = provider(service, {
   async check({ service: name, state, enabled, on_notify }, host): Promise<Change | undefined> {
-    requireLinuxFor("service");
+    refuseOnWindows("service");
     const programs = Programs.of(host);
     const manager = findServiceManager(programs);
     const status = await manager.status(name, programs);

@@ -88,3 +88,12 @@ export const accountName = asText(
 );
 
 export const accountId = integer(0, 2 ** 32 - 2);
+
+/** A name that is safe as part of a file's name. */
+export const shortName = asText(
+  z.string().regex(/^\w[\w.-]{0,99}$/, "must be letters, digits, ., - and _"),
+);
+
+export const dnsName = asText(
+  z.string().max(253).regex(/^\w[\w-]*(\.\w[\w-]*)*$/, "must be a name such as db-1.example.org"),
+);

@@ -1,5 +1,5 @@
-import { nonEmptyText, text } from "../../lib/scalars.ts";
-import { managedPath, mode, ownership, presence, validate } from "./attributes.ts";
+import { listOf, nonEmptyText, text } from "../../lib/scalars.ts";
+import { absolutePath, managedPath, mode, ownership, presence, validate } from "./attributes.ts";
 import { atMostOneOf, resourceType } from "./resource_type.ts";
 
 export const file = resourceType({
@@ -16,8 +16,12 @@ export const file = resourceType({
     mode: mode.optional().describe("Octal. When not given, a new file gets 0644."),
     ...ownership,
     validate,
+    stream_edit: listOf(absolutePath).optional().describe(
+      "Scripts on the host. The content, or without any the file itself, is piped through each.",
+    ),
   }),
   commands: ["validate"],
+  runWhenChecked: ["stream_edit"],
   assets: { template: "templates", source: "files" },
   claims: "path",
   conflicts: (given) => atMostOneOf(given, ["content", "template", "source"]),

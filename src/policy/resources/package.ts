@@ -9,8 +9,8 @@ const version = asText(z.string().regex(/^\w[\w.+~:^-]*$/, "must be one exact ve
 
 export const packageType = resourceType({
   name: "package",
-  summary: "Packages, through the host's own manager, in one transaction. A busy lock is waited " +
-    "for. `absent` also removes what depends on them, where the manager does so.",
+  summary: "Packages, through the host's own manager, in as few transactions as their order " +
+    "allows. A busy lock is waited for. `absent` also removes what depends on them, where the manager does so.",
   example: "package: [nginx, curl]",
   attributes: () => ({
     package: listOf(name).describe("A name, or a list of names."),
@@ -18,7 +18,7 @@ export const packageType = resourceType({
     version: version.optional().describe(
       "The exact version of a single package. When not given, any version will do.",
     ),
-    hold: flag.optional().describe("Keep upgrades off them (apt). Left as it is when not given."),
+    hold: flag.optional().describe("Keep upgrades off them. Left as it is when not given."),
   }),
   leaves: (attributes) => attributes.package.map((name) => ({ name })),
   conflicts: (given) => {

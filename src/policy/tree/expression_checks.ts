@@ -1,13 +1,15 @@
 import { describeError } from "../../lib/errors.ts";
-import { isMap } from "../../lib/values.ts";
+import { isMap, scalarText } from "../../lib/values.ts";
 import { holds } from "../condition/evaluate.ts";
 import { isExpression, parseResourceExpression } from "../instances.ts";
 import type { Resource } from "../policy.ts";
+import { RESOURCE_TYPES } from "../resources/mod.ts";
 import type { Located } from "./findings.ts";
 import { checkStrings } from "./markup_checks.ts";
 
 /** Checks a resource's `when` and `for_each`, as far as that can be done without a host. */
-export async function checkExpressions({ when, for_each }: Resource, item: Located): Promise<void> {
+export async function checkExpressions(resource: Resource, item: Located): Promise<void> {
+  const { type, when, for_each, attributes } = resource;
   const check = (key: string, work: () => void): void => {
     try {
       work();
@@ -15,9 +17,13 @@ export async function checkExpressions({ when, for_each }: Resource, item: Locat
       item.at(key).problem(`"${key}": ${describeError(error)}`);
     }
   };
-  if (when !== undefined) {
-    check("when", () => {
-      const { expression, roots } = parseResourceExpression(when);
+  const own = (RESOURCE_TYPES.get(type)?.conditions ?? []).map((
+    key,
+  ) => [key, scalarText(attributes[key])]);
+  for (const [key, condition] of [["when", when], ...own]) {
+    if (condition === undefined) continue;
+    check(key!, () => {
+      const { expression, roots } = parseResourceExpression(condition);
       if (roots.has("item") && for_each === undefined) throw new Error('item needs a "for_each"');
       if (roots.size === 0) holds(expression, () => undefined);
       else if (expression.kind === "list" || expression.kind === "version") {

@@ -5,7 +5,7 @@ import { bytesContent, diffTo, readEntry, replaceFile } from "../fs/content.ts";
 import { type Entry, inTheWay } from "../fs/folders.ts";
 import { type Declared, wantedMetadata } from "../fs/metadata.ts";
 import { runValidator } from "../fs/validator.ts";
-import type { Change, Host } from "../provider.ts";
+import { type Change, type Host, NotThereYet } from "../provider.ts";
 import { TextLines } from "./text_lines.ts";
 
 const EDITABLE_BYTES = 16 * MIB;
@@ -20,23 +20,37 @@ interface Target {
 }
 
 /** The change, if any, that `edit` makes to a file. It throws for a file that it cannot read. */
-export async function editFile(
-  { path, state, create, validate, fresh = {} }: Target,
+export function editFile(
+  target: Target,
   host: Host,
   edit: (lines: TextLines) => void,
+): Promise<Change | undefined> {
+  return editBytes(target, host, (bytes) => {
+    const lines = new TextLines(bytes);
+    edit(lines);
+    return lines.bytes();
+  });
+}
+
+/** Like {@link editFile}, for an edit that does not go by lines. */
+export async function editBytes(
+  { path, state, create, validate, fresh = {} }: Target,
+  host: Host,
+  edit: (bytes: Uint8Array) => Uint8Array,
 ): Promise<Change | undefined> {
   const entry = host.folders.find(path);
   const before = readEditable(path, entry);
   if (!before && state === "absent") return undefined;
-  if (!before && !create) throw new Error(`${path} does not exist. To make it, set create: true`);
+  if (!before && !create) {
+    throw new NotThereYet(`${path} does not exist. To make it, set create: true`);
+  }
 
-  const lines = new TextLines(before ?? new Uint8Array());
+  let after: Uint8Array;
   try {
-    edit(lines);
+    after = edit(before ?? new Uint8Array());
   } catch (cause) {
     throw new Error(`${path} is left alone: ${describeError(cause)}`, { cause });
   }
-  const after = lines.bytes();
   if (same(before, after)) return undefined;
 
   const content = bytesContent(after);
@@ -54,7 +68,8 @@ export async function editFile(
   };
 }
 
-function readEditable(path: string, entry: Entry | undefined): Uint8Array | undefined {
+/** All of a text file, or `undefined` if it is missing. */
+export function readEditable(path: string, entry: Entry | undefined): Uint8Array | undefined {
   if (!entry?.stats) return undefined;
   if (!entry.stats.isFile()) throw inTheWay(path, entry.stats, "file");
   if (entry.stats.size > EDITABLE_BYTES) {

@@ -1,8 +1,10 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { AtomicFile } from "../../../lib/atomic_file.ts";
 import { MIB } from "../../../lib/bytes.ts";
-import { digestOf, readWhole, streamOf, type TreeFile } from "../../../policy/tree/files.ts";
+import { readWhole, streamOf, type TreeFile } from "../../../policy/tree/files.ts";
+import type { Host } from "../provider.ts";
 import { type Entry, type Opened, openEntry } from "./folders.ts";
 import type { Metadata } from "./metadata.ts";
 import { DIFFABLE_BYTES, textDiff } from "./text_diff.ts";
@@ -17,11 +19,48 @@ export function bytesContent(bytes: Uint8Array): TreeFile {
   return { size: bytes.length, chunks: () => [bytes] };
 }
 
-/** Whether the regular file at an entry holds exactly `wanted`. */
-export async function holds({ at, stats }: Entry, wanted: TreeFile): Promise<boolean> {
-  if (stats?.size !== wanted.size) return false;
+/** The content that a resource gives in one of the three usual ways, if it does. */
+export async function declaredContent(
+  { content, template, source }: { content?: string; template?: string; source?: string },
+  host: Host,
+): Promise<TreeFile | undefined> {
+  if (source !== undefined) return host.source(source);
+  const text = template === undefined ? content : await host.template(template);
+  return text === undefined ? undefined : textContent(text);
+}
+
+/** A large file is hashed again only once it has been touched. Nobody can set a `ctime` back. */
+const digests = new Map<string, string>();
+const MOST_DIGESTS = 1000;
+/** A file system's clock may tick this slowly, and hide a second write in the same tick. */
+const SETTLED_MS = 2000;
+
+/** The digest, in hexadecimal, of the regular file at an entry. */
+export async function digestAt({ at }: Entry, algorithm: "sha256" | "sha512"): Promise<string> {
   using file = openEntry(at, "file");
-  if (wanted.sha256) return await digestOf(contentOf(file)) === wanted.sha256;
+  const { dev, ino, size, ctimeMs } = file.stats;
+  const key = [algorithm, dev, ino, size, ctimeMs].join();
+  const worthKeeping = size > MIB && Date.now() - ctimeMs > SETTLED_MS;
+  if (digests.has(key)) return digests.get(key)!;
+  const digest = createHash(algorithm);
+  for await (const chunk of streamOf(contentOf(file))) digest.update(chunk);
+  const hex = digest.digest("hex");
+  if (digests.size >= MOST_DIGESTS) digests.clear();
+  if (worthKeeping) digests.set(key, hex);
+  return hex;
+}
+
+/** The content of the regular file at an entry, in pieces. */
+export async function* streamAt({ at }: Entry): AsyncGenerator<Uint8Array> {
+  using file = openEntry(at, "file");
+  yield* streamOf(contentOf(file));
+}
+
+/** Whether the regular file at an entry holds exactly `wanted`. */
+export async function holds(entry: Entry, wanted: TreeFile): Promise<boolean> {
+  if (entry.stats?.size !== wanted.size) return false;
+  if (wanted.sha256) return await digestAt(entry, "sha256") === wanted.sha256;
+  using file = openEntry(entry.at, "file");
   return Buffer.compare(readWhole(contentOf(file)), readWhole(wanted)) === 0;
 }
 

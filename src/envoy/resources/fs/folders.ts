@@ -52,6 +52,12 @@ export class Folders implements Disposable {
     return this.#reach(path, { create: false, links: 0 })?.real;
   }
 
+  /** The names in a folder, in order. A missing folder has none. */
+  names(path: string): string[] {
+    const folder = this.#reach(path, { create: false, links: 0 });
+    return folder ? fs.readdirSync(folder.at).sort() : [];
+  }
+
   /** Puts real paths in place of descriptors, in a message from the system. */
   readable(message: string): string {
     return message.replace(/\/proc\/self\/fd\/(\d+)/g, (all, fd) => this.#pinned.get(+fd) ?? all);

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { findOsAccount } from "../../../lib/os_accounts.ts";
+import { NotThereYet } from "../provider.ts";
 
 /** The mode and owners that a resource declares. What it leaves out is left as it is. */
 export interface Declared {
@@ -60,7 +61,9 @@ async function idOf(database: "passwd" | "group", name: string): Promise<number>
   if (/^\d{1,9}$/.test(name)) return Number(name);
   const account = await findOsAccount(database, name);
   if (account) return account.id;
-  throw new Error(`there is no ${database === "passwd" ? "user" : "group"} "${name}" on this host`);
+  throw new NotThereYet(
+    `there is no ${database === "passwd" ? "user" : "group"} "${name}" on this host`,
+  );
 }
 
 function octal(mode: number): string {

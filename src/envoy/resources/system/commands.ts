@@ -30,3 +30,21 @@ export function requireLinuxFor(type: string): void {
     throw new Error(`${type} resources do not work on ${Deno.build.os}`);
   }
 }
+
+export function refuseOnWindows(type: string): void {
+  if (Deno.build.os === "windows") requireLinuxFor(type);
+}
+
+/** One change of those that are there. Its action is the first one's, unless given. */
+export function combined(
+  changes: readonly (Change | undefined | false)[],
+  action?: Change["action"],
+): Change | undefined {
+  const all = changes.filter((change) => typeof change === "object");
+  return all[0] && {
+    action: action ?? all[0].action,
+    summary: all.map(({ summary }) => summary).join("; "),
+    diff: all.map(({ diff }) => diff ?? "").join("") || undefined,
+    apply: inTurn(all.map(({ apply }) => apply)),
+  };
+}

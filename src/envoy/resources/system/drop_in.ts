@@ -1,4 +1,6 @@
-import { fileProvider } from "../file.ts";
+import type { TreeFile } from "../../../policy/tree/files.ts";
+import { checkFile } from "../file.ts";
+import { textContent } from "../fs/content.ts";
 import type { Change, Host } from "../provider.ts";
 
 /** The first line of a file that a resource writes for a system program. */
@@ -7,7 +9,7 @@ export const MANAGED = "# Managed by Muster.\n";
 interface DropIn {
   path: string;
   /** `undefined` for a file that must not be there. */
-  content: string | undefined;
+  content: string | TreeFile | undefined;
   /** Default 0644. */
   mode?: number;
 }
@@ -24,9 +26,10 @@ export async function dropIn(
   host: Host,
   { validate, before }: Guards = {},
 ): Promise<Change | undefined> {
-  if (content === undefined) return await fileProvider.check({ path, state: "absent" }, host);
-  const file = { path, state: "present", content, mode, owner: "0", group: "0", validate };
-  const change = await fileProvider.check(file, host);
+  if (content === undefined) return await checkFile({ path, state: "absent" }, undefined, host);
+  const file = { path, state: "present", mode, owner: "0", group: "0", validate } as const;
+  const bytes = typeof content === "string" ? textContent(content) : content;
+  const change = await checkFile(file, bytes, host);
   return change && {
     ...change,
     async apply(): Promise<void> {

@@ -19,6 +19,12 @@ export function findManager(programs: Programs): ManagerName | undefined {
   return SIGNS.find(([, program]) => programs.has(program))?.[0];
 }
 
+export function requireManager(programs: Programs): ManagerName {
+  const name = findManager(programs);
+  if (name) return name;
+  throw new Error("this host has none of apt, dnf, zypper, apk, pacman and brew");
+}
+
 /** Asks a manager's database, in one query and without the network. */
 export async function installedPackages(
   manager: ManagerName,

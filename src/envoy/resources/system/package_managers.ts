@@ -15,8 +15,6 @@ export interface PackageManager {
   refresh?: { command: Command; sources: string[] };
   /** What joins a name to a version, for a manager that can choose one. */
   pin?: { joiner: string; flags: string[] };
-  /** `override` lets an install change a package that is held. */
-  holds?: { list: Command; add: Command; drop: Command; override: string };
   /** What it says when another process has its lock. */
   busy: RegExp;
   env?: Record<string, string>;
@@ -42,12 +40,6 @@ export const PACKAGE_MANAGERS: Record<ManagerName, PackageManager> = {
       sources: ["/etc/apt/sources.list", "/etc/apt/sources.list.d", "/etc/apt/keyrings"],
     },
     pin: { joiner: "=", flags: ["--allow-downgrades"] },
-    holds: {
-      list: ["apt-mark", "showhold"],
-      add: ["apt-mark", "hold"],
-      drop: ["apt-mark", "unhold"],
-      override: "--allow-change-held-packages",
-    },
     busy: /Could not get lock|locked by another process/,
     env: { DEBIAN_FRONTEND: "noninteractive", APT_LISTCHANGES_FRONTEND: "none" },
   },

@@ -2,12 +2,16 @@ import { statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { MIB } from "../../../lib/bytes.ts";
 import { formatDuration, MINUTE } from "../../../lib/duration.ts";
+import { findOsAccount, type OsAccount } from "../../../lib/os_accounts.ts";
 import { runProgram, type RunResult } from "../../../lib/process.ts";
 import { clip } from "../../../lib/text.ts";
 import { FailureWithOutput, type Host } from "../provider.ts";
 
 /** Cron and `su` often give a `PATH` without the administrator's programs. */
-const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin".split(":");
+const SYSTEM_PATH = [
+  ..."/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin".split(":"),
+  ...Deno.build.os === "darwin" ? ["/opt/homebrew/bin"] : [],
+];
 
 export interface CallOptions {
   env?: Record<string, string>;
@@ -15,6 +19,9 @@ export interface CallOptions {
   timeoutMs?: number;
   /** The exit codes that are no failure. Default 0 alone. */
   accept?: readonly number[] | "any";
+  /** The user to run it as, with their home. */
+  as?: OsAccount;
+  input?: string;
 }
 
 /** The host's own programs, run with no shell and in the C locale, so that output can be read. */
@@ -37,15 +44,24 @@ export class Programs {
 
   /** Throws, with the program's last words, unless it ends with an accepted code. */
   async run([name, ...args]: readonly string[], options: CallOptions = {}): Promise<RunResult> {
-    const { accept = [0] } = options;
+    const { accept = [0], input } = options;
     const timeoutMs = this.timeoutMs ?? options.timeoutMs ?? MINUTE;
     const program = this.#find(name!);
     if (!program) throw new Error(`this host has no ${name} program`);
+    // Homebrew belongs to a user, and refuses to run as root.
+    const as = name === "brew" ? await ownerOf(program) : options.as;
     const result = await runProgram(program, args, {
       timeoutMs,
       signal: this.signal,
       cwd: "/",
-      env: { PATH: this.folders.join(delimiter), LC_ALL: "C", ...options.env },
+      env: {
+        PATH: this.folders.join(delimiter),
+        LC_ALL: "C",
+        ...as && { HOME: as.fields.at(-2)!, USER: as.name, LOGNAME: as.name },
+        ...options.env,
+      },
+      ids: as && as.id !== Deno.uid() ? { uid: as.id, gid: Number(as.fields[3]) } : undefined,
+      input: input === undefined ? undefined : new TextEncoder().encode(input),
       outputLimit: 16 * MIB,
     });
     const { ending, exitCode, stderr } = result;
@@ -84,6 +100,15 @@ export class Programs {
 /** The end of what a program printed, short enough for a report. */
 export function outputOf({ stdout, stderr }: RunResult): string {
   return [stdout, stderr].map((text) => text.trimEnd().slice(-8000)).filter(Boolean).join("\n");
+}
+
+async function ownerOf(path: string): Promise<OsAccount | undefined> {
+  const { uid } = statSync(path);
+  if (uid === 0 || Deno.uid() !== 0) return undefined;
+  const { stdout } = await runProgram("id", ["-un", String(uid)], { timeoutMs: MINUTE });
+  const account = await findOsAccount("passwd", stdout.trim());
+  if (account) return account;
+  throw new Error(`${path} belongs to ${uid}, who is not a user`);
 }
 
 function searchPath(): string[] {

@@ -67,6 +67,38 @@ const sysv: ServiceManager = {
   },
 };
 
+const launchd: ServiceManager = {
+  async status(name, programs): Promise<ServiceStatus> {
+    const { stdout } = await programs.run(["launchctl", "print", `system/${name}`], {
+      accept: "any",
+    });
+    const overrides = await programs.lines(["launchctl", "print-disabled", "system"]);
+    const disabled = overrides.some((line) =>
+      line.includes(`"${name}" =>`) && /disabled|true/.test(line.split("=>")[1]!)
+    );
+    // A job that is loaded and waits for its socket or its time is doing its work.
+    const running = /^\s*state = /m.test(stdout);
+    return { running, enabled: !disabled && (running || existsSync(plistOf(name))) };
+  },
+  commands(verb, name): Command[] {
+    const target = `system/${name}`;
+    const args = {
+      start: ["bootstrap", "system", plistOf(name)],
+      stop: ["bootout", target],
+      restart: ["kickstart", "-k", target],
+      reload: ["kill", "HUP", target],
+      enable: ["enable", target],
+      disable: ["disable", target],
+    }[verb];
+    return [["launchctl", ...args]];
+  },
+};
+
+function plistOf(label: string): string {
+  const paths = ["", "/System"].map((root) => `${root}/Library/LaunchDaemons/${label}.plist`);
+  return paths.find(existsSync) ?? paths[0]!;
+}
+
 function runlevelsOf(name: string): string[] {
   return namesIn("/etc/runlevels").filter((level) =>
     namesIn(`/etc/runlevels/${level}`).includes(name)
@@ -81,7 +113,8 @@ function startsInRunlevel(name: string): boolean {
 /** The init system that this host runs. An installed systemd that is not running does not count. */
 export function findServiceManager(programs: Programs): ServiceManager {
   if (existsSync("/run/systemd/system")) return systemd;
+  if (programs.has("launchctl")) return launchd;
   if (programs.has("rc-service")) return openrc;
   if (programs.has("service")) return sysv;
-  throw new Error("this host runs none of systemd, OpenRC and SysV init");
+  throw new Error("this host runs none of systemd, launchd, OpenRC and SysV init");
 }

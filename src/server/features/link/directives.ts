@@ -16,6 +16,11 @@ export function sendDirectives(link: Link, { envoys, settings }: LinkDeps): void
       policyMaxAgeMs: settings.checkin.bundle_max_age,
       maintenanceUntil: session.envoy.maintenanceUntil,
       updateSerial: session.envoy.updateSerial,
+      streamEdit: {
+        enabled: settings.stream_edit.enabled,
+        allowedPaths: settings.stream_edit.allowed_paths,
+        timeoutMs: settings.stream_edit.default_timeout,
+      },
     });
   link.onConnect(send);
   envoys.onChange((envoy, changes) => {

@@ -24,7 +24,7 @@ import { Session } from "./session.ts";
 export interface LinkDeps {
   db: Database;
   envoys: Registry;
-  settings: Pick<Settings, "checkin" | "tuning">;
+  settings: Pick<Settings, "checkin" | "tuning" | "stream_edit">;
   clock: Clock;
   log: Log;
 }

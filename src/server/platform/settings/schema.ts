@@ -6,6 +6,7 @@ import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { logSettings, serverSettings } from "./server.ts";
+import { streamEditSettings } from "./stream_edit.ts";
 
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
 export const settingsSchema = section({
@@ -16,6 +17,7 @@ export const settingsSchema = section({
   tuning: tuningSettings,
   maintenance: maintenanceSettings,
   paths: pathsSettings,
+  stream_edit: streamEditSettings,
   log: logSettings,
 });
 

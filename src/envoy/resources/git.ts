@@ -1,0 +1,51 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { git } from "../../policy/resources/git.ts";
+import { ensureFolder } from "./directory.ts";
+import { inTheWay } from "./fs/folders.ts";
+import { type Change, provider } from "./provider.ts";
+import { refuseOnWindows } from "./system/commands.ts";
+import { shownUrl } from "./system/fetch.ts";
+import { Git } from "./system/git.ts";
+
+export const gitProvider = provider(git, {
+  watches: ({ path }) => [path],
+
+  async check(attributes, host): Promise<Change | undefined> {
+    refuseOnWindows("git");
+    const { path, state, repo, ref, user, depth, submodules } = attributes;
+    const entry = host.folders.find(path);
+    if (entry?.stats && !entry.stats.isDirectory()) throw inTheWay(path, entry.stats, "folder");
+    const isCheckout = entry?.stats && host.folders.find(join(path, ".git"))?.stats !== undefined;
+    if (state === "absent") {
+      const apply = (): Promise<void> => Deno.remove(entry!.at, { recursive: true });
+      return isCheckout ? { action: "removed", summary: path, apply } : undefined;
+    }
+    if (repo === undefined) throw new Error('"repo" is required');
+    if (!isCheckout && entry?.stats && readdirSync(entry.at).length > 0) {
+      throw new Error(`${path} has files and is not a checkout, so it is left alone`);
+    }
+
+    const open = (): Promise<Git> => Git.open({ ...attributes, repo }, host);
+    const apply = async (): Promise<string> => {
+      const tool = await open();
+      if (!isCheckout) await ensureFolder({ path, ...tool.owners }, host, { adopt: Boolean(user) });
+      return await tool.checkOut({ depth, submodules });
+    };
+    // Neither git nor the user need be there yet, since earlier resources may bring them.
+    if (!isCheckout) {
+      return { action: "created", summary: `${path} from ${shownUrl(repo)} at ${ref}`, apply };
+    }
+
+    const tool = await open();
+    const [has, wanted] = [await tool.standing(submodules), await tool.wantedCommit()];
+    const differences = [
+      has.commit !== wanted && `${has.commit.slice(0, 12) || "nothing"} → ${wanted.slice(0, 12)}`,
+      has.origin !== repo && `origin → ${shownUrl(repo)}`,
+      has.edited && "edits are stashed",
+      has.submodulesAstray && "submodules",
+    ].filter(Boolean);
+    if (differences.length === 0) return undefined;
+    return { action: "updated", summary: `${path}: ${differences.join(", ")}`, apply };
+  },
+});
