@@ -20,6 +20,8 @@ export interface RunOptions {
   onStdout?(chunk: Uint8Array): void;
   /** The ids to run it under. */
   ids?: { uid: number; gid: number };
+  /** For a caller who keeps its own record of the group. {@link onRunningGroups} is then not told. */
+  started?(pid: number): void;
 }
 
 export interface RunResult {
@@ -76,7 +78,8 @@ export function runShell(command: string, options: RunOptions): Promise<RunResul
 export async function runProgram(
   program: string,
   args: string[],
-  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB, input, onStdout, ids }: RunOptions,
+  { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB, input, onStdout, ids, started }:
+    RunOptions,
 ): Promise<RunResult> {
   const child = spawn(program, args, {
     cwd,
@@ -85,11 +88,12 @@ export async function runProgram(
     ...ids,
     detached: !WINDOWS,
   });
-  using _tracked = trackGroup(child.pid, Date.now() + timeoutMs);
+  using _tracked = started ? undefined : trackGroup(child.pid, Date.now() + timeoutMs);
+  if (child.pid !== undefined) started?.(child.pid);
   const stdout = new BoundedOutput(outputLimit);
   const stderr = new BoundedOutput(outputLimit);
-  child.stdout?.on("data", (chunk: Uint8Array) => stdout.add(chunk));
-  child.stderr?.on("data", (chunk: Uint8Array) => stderr.add(chunk));
+  collect(child.stdout, stdout);
+  collect(child.stderr, stderr);
   if (onStdout) child.stdout?.on("data", onStdout);
   // A program need not read all that it is given.
   child.stdin?.on("error", () => {}).end(input);
@@ -124,6 +128,14 @@ export async function runProgram(
     stderr: String(stderr),
     truncated: stdout.truncated || stderr.truncated,
   };
+}
+
+function collect(pipe: Readable | null, output: BoundedOutput): void {
+  pipe?.on("data", (chunk: Uint8Array<ArrayBuffer>) => {
+    output.add(chunk);
+    // This frees it now. Left to the garbage collector, a flood piles up 100 MiB and more.
+    if (output.truncated && chunk.length === chunk.buffer.byteLength) chunk.buffer.transfer(0);
+  });
 }
 
 /** Gives a pipe a reader that outlives us. Without one, its writer dies at the next write. */

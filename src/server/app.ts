@@ -7,11 +7,14 @@ import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createDefinitions } from "./features/definitions/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
+import { createTargets } from "./features/targets/mod.ts";
+import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
 import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
 import { createTrust, trustMigrations } from "./features/trust/mod.ts";
 import type { Database } from "./platform/database/database.ts";
@@ -19,7 +22,6 @@ import type { Migrations } from "./platform/database/migrations.ts";
 import type { Feature } from "./platform/feature.ts";
 import type { Handler } from "./platform/http/handler.ts";
 import { createRouter, type Router } from "./platform/http/router.ts";
-import { localAdminToken } from "./platform/local_admin.ts";
 import type { Identity } from "./platform/pki/identity.ts";
 import type { SigningKeys } from "./platform/pki/signing_keys.ts";
 import type { Setup } from "./platform/settings/load.ts";
@@ -33,6 +35,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   runsMigrations,
   traitsMigrations,
   configMigrations,
+  tasksMigrations,
 ];
 
 interface Platform extends Setup {
@@ -55,12 +58,18 @@ export async function createApp(platform: Platform): Promise<App> {
   const { root, settings, db, identity, keys, addresses, clock, log } = platform;
   const apiUrl = addresses.api;
 
-  const accounts = createAccounts({ db, clock, log, localAdminToken: localAdminToken(root) });
+  const accounts = createAccounts({ root, db, settings, apiUrl, clock, log });
   const fleet = createEnvoys({ db, settings, clock, log });
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
   const config = await createConfig({ root, db, envoys, link, keys, settings, clock, log });
+
+  const targets = createTargets({ db, envoys });
+  const published = () => config.tree()?.definitions;
+  const definitions = createDefinitions({ root, published, settings, log });
+  const running = { db, envoys, targets, catalog: definitions.catalog, settings, clock, log };
+  const tasks = createTasks({ ...running, link, signer: keys.policy });
 
   const features: Feature[] = [
     accounts,
@@ -76,6 +85,8 @@ export async function createApp(platform: Platform): Promise<App> {
     }),
     createRuns({ db, envoys, link, settings, clock, log }),
     createTraits({ db, envoys, link, clock }),
+    definitions,
+    tasks,
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
