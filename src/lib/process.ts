@@ -92,9 +92,10 @@ export async function runProgram(
   if (child.pid !== undefined) started?.(child.pid);
   const stdout = new BoundedOutput(outputLimit);
   const stderr = new BoundedOutput(outputLimit);
+  // It gets a copy, since the chunk itself may be freed at once.
+  if (onStdout) child.stdout?.on("data", (chunk: Uint8Array) => onStdout(new Uint8Array(chunk)));
   collect(child.stdout, stdout);
   collect(child.stderr, stderr);
-  if (onStdout) child.stdout?.on("data", onStdout);
   // A program need not read all that it is given.
   child.stdin?.on("error", () => {}).end(input);
   const closed = new Promise((resolve) => child.once("close", resolve));

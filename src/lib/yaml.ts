@@ -1,4 +1,4 @@
-/** Reads the YAML that operators write. Only the `yaml` resource uses the library besides. */
+/** Reads YAML as operators mean it. Only the `yaml*.ts` modules know the library. */
 import {
   type Alias,
   isAlias,

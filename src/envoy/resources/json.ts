@@ -1,5 +1,5 @@
 import { json } from "../../policy/resources/document.ts";
-import { jsonSyntax } from "./document/json.ts";
-import { documentProvider } from "./document/provider.ts";
+import { jsonSyntax } from "../../lib/document/json.ts";
+import { documentProvider } from "./edit/document_provider.ts";
 
 export const jsonProvider = documentProvider(json, jsonSyntax);

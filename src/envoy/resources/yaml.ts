@@ -1,5 +1,5 @@
 import { yaml } from "../../policy/resources/document.ts";
-import { yamlSyntax } from "./document/yaml.ts";
-import { documentProvider } from "./document/provider.ts";
+import { yamlSyntax } from "../../lib/document/yaml.ts";
+import { documentProvider } from "./edit/document_provider.ts";
 
 export const yamlProvider = documentProvider(yaml, yamlSyntax);

@@ -1,10 +1,11 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
-import { type Item, lineOf, type Part } from "./syntax.ts";
+import { type Item, lineOf, type Part } from "./document/syntax.ts";
 
 /** Unquoted, these are not text to a reader of YAML 1.1 or 1.2. */
 export const NOT_TEXT =
   /^(|~|null|true|false|yes|no|on|off|[-+]?(\.inf|\.nan|0[xob][\da-f_]+|\.?\d[\d_:]*(\.[\d_]*)?(e[-+]?\d+)?))$/i;
 
+/** Where each value stands in a file that is to be edited. Throws if it is not well formed. */
 export function parseYamlParts(text: string): Part | undefined {
   const document = parseDocument(text, { schema: "failsafe", keepSourceTokens: true });
   const [error] = document.errors;

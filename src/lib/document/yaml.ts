@@ -1,4 +1,5 @@
-import { isMap, isMarked, type Value } from "../../../lib/values.ts";
+import { isMap, isMarked, type Value } from "../values.ts";
+import { NOT_TEXT, parseYamlParts } from "../yaml_parts.ts";
 import { appendFlow, removeFlow } from "./flow.ts";
 import {
   type Addition,
@@ -9,7 +10,6 @@ import {
   type Syntax,
   withoutLines,
 } from "./syntax.ts";
-import { NOT_TEXT, parseYamlParts } from "./yaml_parts.ts";
 
 export const yamlSyntax: Syntax = {
   parse: parseYamlParts,

@@ -1,5 +1,5 @@
 /** A JSON or YAML file as spans of its text, so that an edit can leave every other byte. */
-import type { Value } from "../../../lib/values.ts";
+import type { Value } from "../values.ts";
 
 export interface Part {
   kind: "map" | "list" | "scalar";

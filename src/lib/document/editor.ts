@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isMap, type Value } from "../../../lib/values.ts";
+import { isMap, type Value } from "../values.ts";
 import { type Part, splice, type Spot, type Syntax } from "./syntax.ts";
 
 type Path = readonly string[];

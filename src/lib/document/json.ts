@@ -1,5 +1,5 @@
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
-import { isMap, isMarked, type Value } from "../../../lib/values.ts";
+import { isMap, isMarked, type Value } from "../values.ts";
 import { appendFlow, removeFlow } from "./flow.ts";
 import { indentAt, lineOf, type Part, splice, startsLine, type Syntax } from "./syntax.ts";
 

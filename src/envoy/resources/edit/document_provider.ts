@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import type { DocumentType } from "../../../policy/resources/document.ts";
-import { editBytes } from "../edit/edit_file.ts";
+import { editBytes } from "./edit_file.ts";
 import { type Provider, provider } from "../provider.ts";
-import { editDocument } from "./editor.ts";
-import type { Syntax } from "./syntax.ts";
+import { editDocument } from "../../../lib/document/editor.ts";
+import type { Syntax } from "../../../lib/document/syntax.ts";
 
 /** The provider of a type that sets one value in a file of some format. */
 export function documentProvider(type: DocumentType, syntax: Syntax): Provider {

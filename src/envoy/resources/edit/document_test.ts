@@ -3,9 +3,9 @@ import { parse, stringify } from "yaml";
 import { Workbench } from "../../../../tests/support/local_run.ts";
 import { assert } from "../../../../tests/support/mod.ts";
 import { spelled } from "../../../lib/values.ts";
-import { editDocument } from "./editor.ts";
-import { jsonSyntax } from "./json.ts";
-import { yamlSyntax } from "./yaml.ts";
+import { editDocument } from "../../../lib/document/editor.ts";
+import { jsonSyntax } from "../../../lib/document/json.ts";
+import { yamlSyntax } from "../../../lib/document/yaml.ts";
 
 // A key, its value or `undefined` to remove it, the text before, and the text or refusal after.
 const JSON_EDITS = [
@@ -91,7 +91,12 @@ Deno.test("any value can be set over any other, in any layout", async () => {
     fc.property(value, value, (old, wanted) => {
       for (const [syntax, read, write] of layouts) {
         const edit = (value) =>
-          read(editDocument(syntax, write({ a: 1, b: old, z: old }), { path: ["b"], value }));
+          read(
+            editDocument(syntax, write({ a: 1, b: old, z: structuredClone(old) }), {
+              path: ["b"],
+              value,
+            }),
+          );
         assert.deepEqual(edit(wanted), { a: 1, b: wanted, z: old });
         assert.deepEqual(edit(undefined), { a: 1, z: old });
       }
