@@ -4,10 +4,13 @@ import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
-import { addTaskCommands } from "./task.ts";
 import { addLoginCommands } from "./login.ts";
+import { addQueryCommand } from "./query.ts";
+import { addSchedulesCommands } from "./schedules.ts";
+import { addTaskCommands } from "./task.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
+import { addWorkflowCommands } from "./workflow.ts";
 
 /** Adds the commands that work through a server's API. */
 export function addOperatorCommands(program: Command): void {
@@ -16,6 +19,9 @@ export function addOperatorCommands(program: Command): void {
   addInventoryCommand(program);
   addConfigCommands(program);
   addTaskCommands(program);
+  addWorkflowCommands(program);
+  addSchedulesCommands(program);
+  addQueryCommand(program);
   addAuditCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);

@@ -8,11 +8,14 @@ import { configTraceApi } from "./config_trace.ts";
 import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
+import { queryApi } from "./query.ts";
 import { runsApi } from "./runs.ts";
+import { schedulesApi } from "./schedules.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
 import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
+import { workflowsApi } from "./workflows.ts";
 
 /** Every route, by the name of its client method and OpenAPI operation. */
 export const api = {
@@ -26,7 +29,10 @@ export const api = {
   ...runsApi,
   ...traitsApi,
   ...tasksApi,
+  ...workflowsApi,
   ...definitionsApi,
+  ...schedulesApi,
+  ...queryApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,

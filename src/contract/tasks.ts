@@ -133,6 +133,11 @@ const taskEvent = z.discriminatedUnion("type", [
 ]);
 export type TaskEvent = z.output<typeof taskEvent>;
 
+export const historyQuery = z.object({
+  limit: pageLimit(20, 200),
+  before: z.string().optional().describe("Only runs older than the one with this id"),
+});
+
 export const outputQuery = z.object({
   omitOutput: queryFlag.describe("Leave stdout and stderr empty"),
 });
@@ -152,10 +157,7 @@ export const tasksApi = {
     path: "/api/v1/task",
     summary: "List task runs, newest first",
     access: "fleet.read",
-    query: z.object({
-      limit: pageLimit(20, 200),
-      before: z.string().optional().describe("Only runs older than the one with this id"),
-    }),
+    query: historyQuery,
     response: z.object({ tasks: z.array(taskRun) }),
   }),
   getTask: route({

@@ -19,8 +19,11 @@ export const traitCondition = z.string().max(1024).regex(
   "must be a trait's path and a value, such as os.family=debian",
 );
 
+export const traitPath = z.string().max(1024)
+  .regex(new RegExp(`^${PATH}$`), "must be a trait's path, such as os.family");
+
 const pathList = z.string().max(1024).refine(
-  (list) => splitPaths(list).every((path) => new RegExp(`^${PATH}$`).test(path)),
+  (list) => splitPaths(list).every((path) => traitPath.safeParse(path).success),
   "must be paths of traits with commas between them, such as os.id,kernel.release",
 );
 

@@ -22,6 +22,7 @@ import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
 import { RunningCommands } from "./state/running_commands.ts";
+import { answerQueries } from "./tasks/query.ts";
 import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
 import { TraitKeeper } from "./traits/keeper.ts";
@@ -98,6 +99,7 @@ export class Agent {
     });
     const mask = (text: string): string => text;
     this.#tasks = new TaskRunner({ state, credentials, link, outbox, mask, clock, log });
+    answerQueries(link, traits);
 
     contact.follow(link, (before) => this.#contactChanged(before));
     link.onNotice(

@@ -11,12 +11,15 @@ import { createDefinitions } from "./features/definitions/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
+import { createQuery } from "./features/query/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
+import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
 import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
 import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
 import { createTrust, trustMigrations } from "./features/trust/mod.ts";
+import { createWorkflows, workflowsMigrations } from "./features/workflows/mod.ts";
 import type { Database } from "./platform/database/database.ts";
 import type { Migrations } from "./platform/database/migrations.ts";
 import type { Feature } from "./platform/feature.ts";
@@ -36,6 +39,8 @@ export const MIGRATIONS: readonly Migrations[] = [
   traitsMigrations,
   configMigrations,
   tasksMigrations,
+  workflowsMigrations,
+  schedulesMigrations,
 ];
 
 interface Platform extends Setup {
@@ -70,6 +75,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const definitions = createDefinitions({ root, published, settings, log });
   const running = { db, envoys, targets, catalog: definitions.catalog, settings, clock, log };
   const tasks = createTasks({ ...running, link, signer: keys.policy });
+  const workflows = createWorkflows({ ...running, tasks });
 
   const features: Feature[] = [
     accounts,
@@ -87,6 +93,9 @@ export async function createApp(platform: Platform): Promise<App> {
     createTraits({ db, envoys, link, clock }),
     definitions,
     tasks,
+    workflows,
+    createSchedules({ ...running, tasks, workflows }),
+    createQuery({ db, link, targets }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);

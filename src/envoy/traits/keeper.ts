@@ -58,6 +58,14 @@ export class TraitKeeper {
     return this.held(groups);
   }
 
+  /** One group, from a collection that begins no earlier than this call. */
+  async afresh(group: string): Promise<CollectedTraits> {
+    await this.#refreshing.get(group);
+    const held = this.#held.get(group);
+    if (held) held.lastsMs = 0;
+    return await this.current([group]);
+  }
+
   /** These groups as they were last collected. */
   held(groups: Selection): CollectedTraits {
     const names = this.#named(groups).filter((name) => this.#held.has(name));

@@ -4,7 +4,7 @@ import { shellCommand } from "../../contract/tasks.ts";
 import { describeError, MusterError } from "../../lib/errors.ts";
 import { asText } from "../../lib/scalars.ts";
 import { clip } from "../../lib/text.ts";
-import { isMarked, MARK, type Raw, type Value, type ValueMap } from "../../lib/values.ts";
+import { isMarked, MARK, type Raw, type ValueMap } from "../../lib/values.ts";
 import { hasMarkup } from "../template/markup.ts";
 import type { Renderer } from "../template/renderer.ts";
 
@@ -63,9 +63,12 @@ export async function renderCommand(template: Template, facts: Facts): Promise<s
   }
 }
 
-/** Renders every string in a value, with nothing quoted. */
-export async function renderValue(value: Value, facts: Facts): Promise<Value> {
-  return (await rendererOf(facts)).value(value).value;
+/** Renders what a step gives its task. Nothing is quoted here: the task's command does that. */
+export async function renderParams(params: ValueMap, facts: Facts): Promise<ValueMap> {
+  const renderer = await rendererOf(facts);
+  return Object.fromEntries(
+    Object.entries(params).map(([key, own]) => [key, renderer.value(own).value]),
+  );
 }
 
 async function rendererOf({ params = {}, ...facts }: Facts): Promise<Renderer> {

@@ -1,10 +1,8 @@
 import type { TaskEvent, TaskRun, TaskTarget } from "../../../contract/tasks.ts";
-import { MusterError } from "../../../lib/errors.ts";
-import { clip } from "../../../lib/text.ts";
 import type { Watchers } from "../../../lib/watchers.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import { type Run, viewOfRun } from "./run.ts";
-import { countsOf, findRun, idsStartingWith, listRuns } from "./run_store.ts";
+import { countsOf, listRuns, requireRun } from "./run_store.ts";
 import {
   changedTargets,
   type Output,
@@ -23,32 +21,25 @@ export class History {
 
   /** Newest first. */
   list({ limit, before }: { limit: number; before?: string }): TaskRun[] {
-    const seq = before === undefined ? undefined : this.stored(before).seq;
+    const seq = before === undefined ? undefined : requireRun(this.db, before).seq;
     return listRuns(this.db, limit, seq).map((run) => this.#view(run));
   }
 
   /** By its id, or by a start of it that no other has. Throws a 404. */
   require(reference: string): TaskRun {
-    return this.#view(this.stored(reference));
-  }
-
-  /** Like {@link require}, with all that is stored. */
-  stored(reference: string): Run {
-    const ids = /^[0-9a-f-]{4,36}$/.test(reference) ? idsStartingWith(this.db, reference) : [];
-    if (ids.length === 1) return findRun(this.db, ids[0]!)!;
-    throw ids.length === 0
-      ? new MusterError("notFound", `there is no task run "${clip(reference, 64)}"`)
-      : new MusterError("invalid", `several task runs have an id that starts with ${reference}`);
+    return this.#view(requireRun(this.db, reference));
   }
 
   /** In the order that they run. */
   targets(id: string, reading: Reading = {}): IteratorObject<TaskTarget> {
-    return targetsOf(this.db, this.stored(id)).map((target) => this.#target(target, reading));
+    return targetsOf(this.db, requireRun(this.db, id)).map((target) =>
+      this.#target(target, reading)
+    );
   }
 
   /** Gives a function that reads one target's output. */
   outputs(id: string): (envoyId: string) => Output {
-    const run = this.stored(id).seq;
+    const run = requireRun(this.db, id).seq;
     return (envoy_id) => outputOf(this.db, { run, envoy_id });
   }
 
@@ -59,7 +50,7 @@ export class History {
   ): AsyncGenerator<Iterable<TaskEvent>> {
     let [after, told] = [0, ""];
     for await (const _ of this.watchers.follow(id, signal)) {
-      const run = this.stored(id);
+      const run = requireRun(this.db, id);
       const stage = `${run.batch} ${run.check_id}`;
       const news: TaskEvent[] = stage === told ? [] : [{ type: "run", task: this.#view(run) }];
       // A new batch is announced after the results of the last, and the run itself before all.

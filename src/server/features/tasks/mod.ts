@@ -17,9 +17,8 @@ import { Planner } from "./planner.ts";
 import { pruneRuns } from "./run_store.ts";
 
 export { tasksMigrations } from "./migrations.ts";
-export { auditDispatch } from "./planner.ts";
-export type { NewRun, Plan } from "./run.ts";
-export { pruneChildren, unfinishedRuns } from "./run_store.ts";
+export { commandsOf, type NewRun } from "./run.ts";
+export { pruneChildren } from "./run_store.ts";
 
 interface Deps extends Omit<BatchDeps, "watchers"> {
   targets: Targets;
@@ -71,7 +70,7 @@ function routes(history: History, operations: Operations): Handler[] {
       return jsonStream({ task, targets: history.targets(task.id, query) });
     }),
     handle(api.watchTask, ({ params, query }) => {
-      const { id } = history.stored(params.id);
+      const { id } = history.require(params.id);
       return eventStream((signal) => history.events(id, { ...query, signal }));
     }),
     handle(

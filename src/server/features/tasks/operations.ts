@@ -3,13 +3,13 @@ import { MusterError } from "../../../lib/errors.ts";
 import { clip, count } from "../../../lib/text.ts";
 import { batchLength } from "../../../policy/tasks/rolling.ts";
 import type { Actor } from "../../platform/caller.ts";
-import type { Database } from "../../platform/database/database.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { History } from "./history.ts";
-import { auditDispatch, type Planner } from "./planner.ts";
+import type { Planner } from "./planner.ts";
 import type { NewRun } from "./run.ts";
-import { unfinishedRuns } from "./run_store.ts";
+import { requireRun, unfinishedRuns } from "./run_store.ts";
 
 interface Deps {
   db: Database;
@@ -29,10 +29,21 @@ export class Operations {
     return this.#begin(await this.deps.planner.plan(request, actor), actor);
   }
 
+  /** For a run that nobody waits on. The function that this gives starts it, and gives its id. */
+  async prepare(request: DispatchRequest, actor: Actor): Promise<(tx: Tx) => string> {
+    const run = await this.deps.planner.plan(request, actor);
+    return (tx) => this.#start(tx, run, { actor, attended: false });
+  }
+
+  /** The id of a run of that definition that has not ended, if there is one. */
+  runningAs(name: string): string | undefined {
+    return unfinishedRuns(this.deps.db).find((run) => run.name === name)?.id;
+  }
+
   /** The request is judged anew: by today's definition, settings and guardrail. */
   async rerun(reference: string, { failed, ...anew }: Rerun, actor: Actor): Promise<Dispatched> {
-    const { history, envoys, planner } = this.deps;
-    const { id, plan: { request, target }, finished_at } = history.stored(reference);
+    const { db, history, envoys, planner } = this.deps;
+    const { id, plan: { request, target }, finished_at } = requireRun(db, reference);
     if (!request) {
       throw new MusterError("conflict", "a workflow's step or a health check cannot run alone");
     }
@@ -72,14 +83,33 @@ export class Operations {
     });
   }
 
+  /** The audit entry has all that was asked for. */
+  #start(
+    tx: Tx,
+    run: NewRun,
+    { actor, attended, rerunOf }: { actor: Actor; attended: boolean; rerunOf?: string },
+  ): string {
+    const id = this.deps.dispatcher.start(tx, run, { attended });
+    const { request, rendered: _, action: __, ...plan } = run.plan;
+    const totalTargets = run.targets.length;
+    const hosts = `${clip(plan.target, 200)} (${count(totalTargets, "host")})`;
+    const payload = {
+      id,
+      ...plan,
+      taskName: run.name,
+      params: request?.params,
+      totalTargets,
+      rerunOf,
+    };
+    tx.audit(actor, "task.dispatch", `${clip(plan.command, 200)} on ${hosts}`, payload);
+    return id;
+  }
+
   #begin(run: NewRun, actor: Actor, rerunOf?: string): Dispatched {
-    const { db, dispatcher } = this.deps;
     const { plan, targets } = run;
-    const id = plan.request?.dryRun ? "" : db.write((tx) => {
-      const id = dispatcher.start(tx, run, { attended: true });
-      auditDispatch(tx, actor, { id, run, rerunOf });
-      return id;
-    });
+    const id = plan.request?.dryRun
+      ? ""
+      : this.deps.db.write((tx) => this.#start(tx, run, { actor, attended: true, rerunOf }));
     const length = batchLength(plan, targets.length);
     return {
       id,

@@ -1,17 +1,17 @@
 import { DEFAULT_TIMEOUT_SECS, type DispatchRequest } from "../../../contract/tasks.ts";
 import { MusterError } from "../../../lib/errors.ts";
-import { clip, count } from "../../../lib/text.ts";
+import { clip } from "../../../lib/text.ts";
 import { slicer } from "../../../lib/timers.ts";
 import { renderCommand, type Template, textOf, usesHost } from "../../../policy/tasks/templates.ts";
 import { withParams } from "../../../policy/tasks/params.ts";
 import { serverGuardrail } from "../../../policy/tasks/guardrails.ts";
 import type { Actor } from "../../platform/caller.ts";
-import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Database } from "../../platform/database/database.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Catalog } from "../definitions/mod.ts";
 import type { Envoy } from "../envoys/mod.ts";
 import type { Targets } from "../targets/mod.ts";
-import type { NewRun, Plan } from "./run.ts";
+import { commandsOf, type NewRun, type Plan } from "./run.ts";
 
 interface Deps {
   db: Database;
@@ -51,7 +51,7 @@ export class Planner {
       request,
     };
     const run: NewRun = { kind: "task", name, plan, targets: [] };
-    if (!eachHost) await this.guard(run, actor);
+    if (!eachHost) await this.guard(commandsOf(run), { ...plan, actor });
     if (plan.healthCheck !== undefined && plan.batchSize === undefined) {
       throw invalid('"healthCheck" runs between batches, so it needs a "batchSize"');
     }
@@ -62,22 +62,23 @@ export class Planner {
       run.targets.push({ envoy, command });
       await pause();
     }
-    if (eachHost) await this.guard(run, actor);
+    if (eachHost) await this.guard(commandsOf(run), { ...plan, actor });
     return run;
   }
 
-  /** Throws, and audits, if the guardrail stops one of a run's commands and it is not forced. */
-  async guard({ plan, targets }: Pick<NewRun, "plan" | "targets">, actor: Actor): Promise<void> {
-    if (plan.forced || plan.action !== "run") return;
-    const own = targets.map(({ command }) => command ?? plan.command);
+  /** Throws, and audits, if the guardrail stops one of these commands. */
+  async guard(
+    commands: string[],
+    { target, operator, actor }: { target: string; operator: string; actor: Actor },
+  ): Promise<void> {
     const pause = slicer();
-    for (const command of new Set([...own.length > 0 ? own : [plan.command], plan.healthCheck])) {
-      const danger = command && serverGuardrail(command);
+    for (const command of new Set(commands)) {
+      const danger = serverGuardrail(command);
       await pause();
       if (!danger) continue;
       const { reason, pattern, catastrophic } = danger;
-      const payload = { command, target: plan.target, operator: plan.operator, reason, pattern };
-      const summary = `${clip(command, 200)} on ${clip(plan.target, 200)}: ${reason}`;
+      const payload = { command, target, operator, reason, pattern };
+      const summary = `${clip(command, 200)} on ${clip(target, 200)}: ${reason}`;
       this.deps.db.write((tx) => tx.audit(actor, "task.blocked", summary, payload));
       throw new MusterError("invalid", `the command was blocked, because ${reason}`, {
         hint: catastrophic
@@ -103,24 +104,6 @@ export class Planner {
       );
     }
   }
-}
-
-/** Records who started a run. The payload has all that was asked for. */
-export function auditDispatch(
-  tx: Tx,
-  actor: Actor,
-  { id, run, rerunOf }: { id: string; run: NewRun; rerunOf?: string },
-): void {
-  const { request, rendered: _, action: __, ...plan } = run.plan;
-  const hosts = `${clip(plan.target, 200)} (${count(run.targets.length, "host")})`;
-  tx.audit(actor, "task.dispatch", `${clip(plan.command, 200)} on ${hosts}`, {
-    id,
-    ...plan,
-    taskName: run.name,
-    params: request?.params,
-    totalTargets: run.targets.length,
-    rerunOf,
-  });
 }
 
 function invalid(message: string, hint?: string): MusterError {

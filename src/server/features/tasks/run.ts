@@ -53,6 +53,13 @@ export interface Run {
   plan: Plan;
 }
 
+/** The commands of a run that the server's guardrail has a say in. */
+export function commandsOf({ plan, targets }: NewRun): string[] {
+  if (plan.forced || plan.action !== "run") return [];
+  const own = targets.map(({ command }) => command ?? plan.command);
+  return [...own.length > 0 ? own : [plan.command], plan.healthCheck ?? []].flat();
+}
+
 /** The targets that have ended without success. */
 export function failuresIn({ total }: Run, counts: TargetCounts): number {
   const { pending = 0, dispatched = 0, complete = 0 } = counts;

@@ -2,6 +2,7 @@ import type { TargetCounts } from "../../../contract/tasks.ts";
 import { batchLength } from "../../../policy/tasks/rolling.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Tx } from "../../platform/database/database.ts";
+import { wholeId } from "../../platform/database/short_ids.ts";
 import type { NewRun, Run } from "./run.ts";
 
 type Row = Omit<Run, "plan"> & { plan: string };
@@ -38,10 +39,9 @@ export function peekAtRun(db: Reader, id: string): Pick<Run, "seq" | "status"> |
   return db.get("SELECT seq, status FROM task_runs WHERE id = ?", id);
 }
 
-/** At most two of the ids that begin with some text. */
-export function idsStartingWith(db: Reader, start: string): string[] {
-  const sql = "SELECT id FROM task_runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2";
-  return db.all<{ id: string }>(sql, start).map(({ id }) => id);
+/** By its id, or by a start of it that no other has. Throws a 404. */
+export function requireRun(db: Reader, reference: string): Run {
+  return findRun(db, wholeId(db, reference, { table: "task_runs", noun: "task run" }))!;
 }
 
 /** Newest first, without workflows' steps and health checks. */

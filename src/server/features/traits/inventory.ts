@@ -3,7 +3,7 @@ import type { InventoryEntry } from "../../../contract/traits.ts";
 import { slicer } from "../../../lib/timers.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Envoy } from "../envoys/mod.ts";
-import { flatten, groupOf, traitAt, traitIs } from "./paths.ts";
+import { flatten, groupOf, traitAt, traitIs } from "../../../policy/trait_paths.ts";
 import { groupsMentioning, hashesOfGroup, readGroups } from "./store.ts";
 
 const SLICE = 200;

@@ -10,7 +10,7 @@ import { inventoryResponse, selectEnvoys } from "./inventory.ts";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
 export { selectEnvoys } from "./inventory.ts";
-export { traitsMigrations } from "./store.ts";
+export { storedGroup, traitsMigrations } from "./store.ts";
 
 interface Deps {
   db: Database;

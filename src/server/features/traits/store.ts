@@ -6,6 +6,7 @@ import {
 } from "../../../contract/traits.ts";
 import { formatBytes } from "../../../lib/bytes.ts";
 import { MusterError } from "../../../lib/errors.ts";
+import { groupOf } from "../../../policy/trait_paths.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
@@ -92,6 +93,17 @@ export function readGroups(db: Reader, envoyIds: string[], names?: string[]): Ma
     found.get(envoy_id)![name] = JSON.parse(json);
   }
   return found;
+}
+
+/** The group that a path starts in, as one envoy last reported it. */
+export function storedGroup(
+  db: Reader,
+  envoyId: string,
+  path: string,
+): { traits: Traits; collectedAt: string | null } {
+  const report = db.get<Report>("SELECT * FROM trait_reports WHERE envoy_id = ?", envoyId);
+  const traits = readGroups(db, [envoyId], [groupOf(path)]).get(envoyId) ?? {};
+  return { traits, collectedAt: report?.collected_at ?? null };
 }
 
 /** Throws, which undoes it, if the envoy's traits would be past a limit. */

@@ -1,5 +1,6 @@
 /** Dot paths into traits. A key may itself hold dots, as the package `python3.11` does. */
-import type { Traits } from "../../../contract/traits.ts";
+import type { Finding } from "../contract/query.ts";
+import type { Traits } from "../contract/traits.ts";
 
 /** The group that a path starts in. */
 export function groupOf(path: string): string {
@@ -16,6 +17,13 @@ export function traitAt(value: unknown, path: string): unknown {
     if (found !== undefined) return found;
   }
   return undefined;
+}
+
+/** What a query finds at a path. */
+export function findingAt(traits: Traits, path: string): Finding {
+  const [value, error] = [traitAt(traits, path), traitAt(traits, `${groupOf(path)}.error`)];
+  const fault = typeof error === "string" ? { error } : {};
+  return { value: value ?? null, found: value !== undefined, ...fault };
 }
 
 /** Whether a trait is a scalar that prints as `wanted`, or a list that has one. */

@@ -1,0 +1,71 @@
+import { api } from "../../../contract/api.ts";
+import type { Firing, ScheduleView } from "../../../contract/schedules.ts";
+import { timestampOrNull } from "../../../lib/clock.ts";
+import { SECOND } from "../../../lib/duration.ts";
+import type { Log } from "../../../lib/log.ts";
+import { type Feature, repeat } from "../../platform/feature.ts";
+import { handle } from "../../platform/http/handler.ts";
+import { keepPruned } from "../../platform/retention.ts";
+import type { Settings } from "../../platform/settings/schema.ts";
+import type { Tasks } from "../tasks/mod.ts";
+import type { Workflows } from "../workflows/mod.ts";
+import { Scheduler, type SchedulerDeps } from "./scheduler.ts";
+import { allEntries, listFirings, pruneFirings } from "./store.ts";
+
+export { schedulesMigrations } from "./store.ts";
+
+interface Deps extends Omit<SchedulerDeps, "starters"> {
+  tasks: Tasks;
+  workflows: Workflows;
+  settings: Pick<Settings, "database">;
+  log: Log;
+}
+
+export interface Schedules {
+  list(): ScheduleView[];
+  /** Newest first. */
+  firings(filter: { name?: string; limit: number }): Firing[];
+}
+
+const operator = "schedule";
+
+/** Tasks and workflows that start by the clock. */
+export function createSchedules(deps: Deps): Feature & Schedules {
+  const { db, tasks: { operations }, workflows, log } = deps;
+  const starters: SchedulerDeps["starters"] = {
+    task: {
+      prepare: (taskName, actor) =>
+        operations.prepare({ taskName, operator, dryRun: false, force: false }, actor),
+      runningAs: (name) => operations.runningAs(name),
+    },
+    workflow: {
+      prepare: (name, actor) => workflows.prepare({ name, operator }, actor),
+      runningAs: workflows.runningAs,
+    },
+  };
+  const firings: Schedules["firings"] = (filter) => listFirings(db, filter);
+  const list: Schedules["list"] = () =>
+    allEntries(db).map(({ next_at, ...entry }) => ({
+      ...entry,
+      nextAt: timestampOrNull(next_at),
+      last: listFirings(db, { ...entry, limit: 1 })[0] ?? null,
+    }));
+  return {
+    list,
+    firings,
+    routes: [
+      handle(api.listSchedules, () => ({ schedules: list() })),
+      handle(api.listFirings, ({ query }) => ({ firings: firings(query) })),
+    ],
+    async run(signal): Promise<void> {
+      const scheduler = new Scheduler({ ...deps, starters });
+      await Promise.all([
+        repeat(
+          { name: "firing schedules", everyMs: SECOND / 2, log, signal },
+          () => scheduler.tick(),
+        ),
+        keepPruned(deps, { what: "firings", prune: pruneFirings, signal }),
+      ]);
+    },
+  };
+}
