@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { CONVERGENCE } from "../contract/envoys.ts";
 import { CONDITIONS, ENVOY_ORDERS } from "../contract/overview.ts";
 import { countArgument, durationArgument } from "../lib/command_line.ts";
-import { printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
+import { print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { listSome } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 
@@ -39,6 +39,18 @@ export function addFleetCommands(program: Command): void {
         );
         if (total > envoys.length) remark(`${envoys.length} of ${total} are shown.`);
       })
+    );
+
+  verb(noun, "match <target>", {
+    does: "List the hosts that a target means",
+    example: '"web-*,!tag:canary"',
+  })
+    .action(async (target: string, options) =>
+      show(
+        options,
+        await (await server()).matchTarget({ target }),
+        ({ hostnames }) => print(hostnames.join("\n")),
+      )
     );
 
   verb(noun, "history", { does: "Show the counts over time", example: "--period 7d" })

@@ -9,12 +9,15 @@ import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { overviewApi } from "./overview.ts";
+import { queryApi } from "./query.ts";
 import { runsApi } from "./runs.ts";
+import { schedulesApi } from "./schedules.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
 import { taskResultsApi } from "./task_results.ts";
 import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
+import { workflowsApi } from "./workflows.ts";
 
 /** Every route, by the name of its client method and OpenAPI operation. */
 export const api = {
@@ -30,7 +33,10 @@ export const api = {
   ...traitsApi,
   ...taskResultsApi,
   ...tasksApi,
+  ...workflowsApi,
   ...definitionsApi,
+  ...schedulesApi,
+  ...queryApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,

@@ -96,6 +96,14 @@ export const overviewApi = {
       counts: counts.describe("Of those that every filter but `status` lets through"),
     }),
   }),
+  matchTarget: route({
+    method: "GET",
+    path: "/api/v1/fleet/match",
+    summary: "List the hosts that a target means. One that matches nobody is a 400.",
+    access: "fleet.read",
+    query: z.object({ target: z.string() }),
+    response: z.object({ hostnames: z.array(z.string()) }),
+  }),
   recentRuns: route({
     method: "GET",
     path: "/api/v1/fleet/runs",

@@ -8,6 +8,7 @@ import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Moment, Registry } from "../envoys/mod.ts";
+import type { Targets } from "../targets/mod.ts";
 import { summarise, takeSample } from "./census.ts";
 import { overviewPages } from "./pages/mod.ts";
 import { searchRoute } from "./search.ts";
@@ -18,6 +19,7 @@ export { overviewMigrations } from "./store.ts";
 interface Deps {
   db: Database;
   envoys: Registry;
+  targets: Targets;
   settings: Pick<Settings, "checkin">;
   clock: Clock;
   log: Log;
@@ -27,7 +29,7 @@ const KEPT_MS = 30 * DAY;
 const MOST_STEPS = 120;
 
 /** The fleet as a whole: its counts now and over time, and finding envoys in it. */
-export function createOverview({ db, envoys, settings, clock, log }: Deps): Feature {
+export function createOverview({ db, envoys, targets, settings, clock, log }: Deps): Feature {
   const moment = (): Moment => ({ now: clock(), intervalMs: settings.checkin.interval });
   return {
     routes: [
@@ -39,6 +41,9 @@ export function createOverview({ db, envoys, settings, clock, log }: Deps): Feat
         const samples = [...worstSamples(db, since, stepMs), takeSample(envoys.active(), moment())];
         return { step_seconds: stepMs / SECOND, samples };
       }),
+      handle(api.matchTarget, async ({ query }) => (
+        { hostnames: (await targets.require(query.target)).map(({ hostname }) => hostname) }
+      )),
       searchRoute(db, envoys, moment),
     ],
     pages: overviewPages,

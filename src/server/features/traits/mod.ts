@@ -11,7 +11,7 @@ import { traitsPages } from "./pages/mod.tsx";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
 export { selectEnvoys } from "./inventory.ts";
-export { readGroups, traitsMigrations } from "./store.ts";
+export { readGroups, storedGroup, traitsMigrations } from "./store.ts";
 
 interface Deps {
   db: Database;

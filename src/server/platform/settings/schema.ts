@@ -8,6 +8,7 @@ import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { logSettings, serverSettings } from "./server.ts";
+import { streamEditSettings } from "./stream_edit.ts";
 import { taskSettings } from "./task.ts";
 
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
@@ -24,6 +25,7 @@ export const settingsSchema = section({
   maintenance: maintenanceSettings,
   task: taskSettings,
   paths: pathsSettings,
+  stream_edit: streamEditSettings,
   log: logSettings,
 }).superRefine(checkAuthMethod);
 

@@ -19,7 +19,7 @@ import {
   valueText,
   withQuery,
 } from "../../../console/mod.ts";
-import { flatten, traitAt } from "../paths.ts";
+import { flatten, traitAt } from "../../../../policy/trait_paths.ts";
 import german from "./de.json" with { type: "json" };
 import { inventoryPage } from "./inventory.tsx";
 
