@@ -5,6 +5,7 @@ import type { Benchmark, Figures } from "./bench/benchmark.ts";
 import { core } from "./bench/core.ts";
 import { inventory } from "./bench/inventory.ts";
 import { publish } from "./bench/publish.ts";
+import { tasks } from "./bench/tasks.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
 
@@ -12,6 +13,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   core,
   publish,
   inventory,
+  tasks,
 };
 
 const json = Deno.args.includes("--json");
