@@ -189,6 +189,7 @@ export class Agent {
       held,
       traits,
       drift,
+      facilities: { streamEdit: this.contact.directives.streamEdit },
       signal,
     });
     this.link.sendResults();

@@ -1,4 +1,4 @@
-/** The only module that knows the YAML library. */
+/** Reads YAML as operators mean it. Only the `yaml*.ts` modules know the library. */
 import {
   type Alias,
   isAlias,
