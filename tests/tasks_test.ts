@@ -220,6 +220,13 @@ Deno.test("tasks run on a fleet", async (t) => {
     assert.deepEqual(events.map(({ type }) => type), ["run", "target", "end"]);
   });
 
+  await t.step("a task leaves no file open on the envoy", async () => {
+    const open = () => [...Deno.readDirSync(`/proc/${fleet.envoy("db-1").process.pid}/fd`)].length;
+    const before = open();
+    for (let run = 0; run < 10; run++) await runTask(fleet, { target: "db-1", command: "true" });
+    await until("they are closed", () => open() < before + 5);
+  });
+
   await t.step("a gibibyte of output is cut, and leaves memory flat", async () => {
     const peaks = () =>
       [server, fleet.envoy("db-1")].map(({ process }) =>

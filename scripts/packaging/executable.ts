@@ -4,6 +4,7 @@ import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { formatBytes } from "../../src/lib/bytes.ts";
 import { bundle, type Program } from "./bundle.ts";
+import { minify } from "./minify.ts";
 import { TARGETS } from "./runtimes.ts";
 import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
 
@@ -16,10 +17,19 @@ export interface Output {
 export async function buildExecutables(program: Program, outputs: Output[]): Promise<void> {
   const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
   try {
-    const script = await bundle(program, scratch);
+    const scriptOf = async (own: Program): Promise<string> => {
+      const path = await bundle(own, scratch);
+      await Deno.writeTextFile(path, await minify(await Deno.readTextFile(path)));
+      return path;
+    };
+    const script = await scriptOf(program);
+    const scripts = {
+      program: Deno.readFileSync(script),
+      quick: program === "muster" ? Deno.readFileSync(await scriptOf("quick")) : undefined,
+    };
     for (const { platform, path } of outputs) {
       const compiled = await compile(program, script, platform);
-      const bytes = compiled ?? await selfExtracting(program, Deno.readFileSync(script), platform);
+      const bytes = compiled ?? await selfExtracting(program, scripts, platform);
       await Deno.mkdir(dirname(path), { recursive: true });
       writeAtomic(path, bytes, { mode: 0o755 });
       const fallback = platform.startsWith("windows") ? "a zip" : "self-extracting";

@@ -22,14 +22,18 @@ if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/program.js" ]; then
     fail "cannot unpack into $base"
   fi
   # Each rename is atomic, and any other process that is doing this brings the same bytes.
-  tool sync "$work/deno" "$work/program.js" 2>/dev/null
-  tool mv -f "$work/deno" "$work/program.js" "$home/"
+  tool sync "$work/deno" "$work"/*.js 2>/dev/null
+  tool mv -f "$work"/*.js "$work/deno" "$home/"
   tool rmdir "$work"
 fi
 ours "$base" && ours "$home" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
 
 # An envoy idles for months, so it trades peak speed for memory.
 flags=
-case @KIND@:${self##*/}:${1:-} in envoy:* | *:muster-envoy:* | *:envoy) flags=--v8-flags=@ENVOY_FLAGS@ ;; esac
+script=program.js
+case @KIND@:${self##*/}:${1:-} in
+  envoy:* | *:muster-envoy:* | *:envoy) flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:task | *:workflow | *:query) if [ -f "$home/quick.js" ]; then script=quick.js; fi ;;
+esac
 export MUSTER_LAUNCHER="$self" DENO_DIR="$home/cache" DENO_NO_UPDATE_CHECK=1
-exec "$home/deno" run -A --no-config --no-lock --no-npm $flags "$home/program.js" "$@"
+exec "$home/deno" run -A --no-config --no-lock --no-npm $flags "$home/$script" "$@"

@@ -22,16 +22,18 @@ const TAR_END_BYTES = 1024;
 
 export async function selfExtracting(
   program: Program,
-  script: Uint8Array,
+  { program: script, quick }: { program: Uint8Array; quick?: Uint8Array },
   platform: AgentPlatform,
 ): Promise<Uint8Array> {
   if (platform.startsWith("windows")) return windowsZip(script, platform);
   // Gzip members can be joined, so the runtime is compressed once and reused by every build.
   const runtime = await cached(platform, "runtime.tar.gz", async () => {
-    const archive = await tarOf("deno", Deno.readFileSync(await runtimeFor(platform)));
+    const archive = await tarOf({ deno: Deno.readFileSync(await runtimeFor(platform)) });
     return promisify(gzip)(archive.subarray(0, -TAR_END_BYTES));
   });
-  const rest = await promisify(gzip)(await tarOf("program.js", script));
+  const rest = await promisify(gzip)(
+    await tarOf({ "program.js": script, ...quick && { "quick.js": quick } }),
+  );
   const header = launcher
     .replace(
       "@ID@",
@@ -62,9 +64,11 @@ async function windowsZip(script: Uint8Array, platform: AgentPlatform): Promise<
   return zip.file("program.js", script).file("muster-envoy.cmd", command).generateAsync(options);
 }
 
-function tarOf(name: string, content: Uint8Array): Promise<Buffer> {
+function tarOf(files: Record<string, Uint8Array>): Promise<Buffer> {
   const archive = tar.pack();
-  archive.entry({ name, mode: 0o700, mtime: new Date(0) }, Buffer.from(content));
+  for (const [name, content] of Object.entries(files)) {
+    archive.entry({ name, mode: 0o700, mtime: new Date(0) }, Buffer.from(content));
+  }
   archive.finalize();
   return buffer(archive);
 }

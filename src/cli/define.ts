@@ -26,6 +26,8 @@ export function verb(
 
 /** The client, loaded only by commands that talk to a server. */
 export async function server(): Promise<Client> {
+  // TLS spends 50 ms seeding its random numbers. This has another thread do it while we load.
+  void crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
   return (await import("./server_access.ts")).connect();
 }
 

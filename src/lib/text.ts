@@ -31,7 +31,9 @@ export function clip(text: string, limit: number): string {
 
 /** `1 envoy`, `3 envoys`. */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+  // The first call of `toLocaleString` costs a command 20 ms.
+  const digits = String(amount).replace(/(?<=^-?\d+)(?=(\d{3})+(\.|$))/g, ",");
+  return `${digits} ${amount === 1 ? noun : plural}`;
 }
 
 /** `a, b, c and 4 more`. */
