@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { DEBS } from "./support/debs.ts";
 import { exits, isRoot, lacks, lacksNamespaces, run, Scratch, UNSHARE } from "./support/mod.ts";
 
 /** Whatever is written to the system's folders lands in memory, and ends with the namespace. */
@@ -14,7 +16,7 @@ const SCRATCH_SYSTEM = `
   ip link set lo up
   "$@"`;
 
-const ignore = !isRoot || lacksNamespaces ||
+const unable = !isRoot || lacksNamespaces ||
   lacks(
     "apt-get",
     "dpkg-deb",
@@ -30,7 +32,8 @@ const ignore = !isRoot || lacksNamespaces ||
     "update-ca-certificates",
   );
 
-for (const subject of ["contract", "packages", "services", "accounts", "machine"]) {
+for (const subject of ["contract", "packages", "services", "accounts", "machine", "example"]) {
+  const ignore = unable || (subject === "example" && !existsSync(DEBS));
   Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
     using layers = new Scratch();
     const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));

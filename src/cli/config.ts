@@ -30,6 +30,11 @@ export function addConfigCommands(program: Command): void {
       }
     });
 
+  verb(noun, "schema", { does: "Print a JSON Schema of configcrates, for editors" })
+    .action(async () =>
+      printJson((await import("../policy/resources/json_schema.ts")).configcrateSchema())
+    );
+
   verb(noun, "publish [dir]", {
     does: "Check a tree and serve it (default: stacks/)",
     example: "--yes",

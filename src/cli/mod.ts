@@ -8,6 +8,7 @@ import { addLoginCommands } from "./login.ts";
 import { addQueryCommand } from "./query.ts";
 import { addSchedulesCommands } from "./schedules.ts";
 import { addTaskCommands } from "./task.ts";
+import { addRebootsCommands } from "./reboots.ts";
 import { addTokensCommands } from "./tokens.ts";
 import { addUsersCommands } from "./users.ts";
 import { addWorkflowCommands } from "./workflow.ts";
@@ -22,6 +23,7 @@ export function addOperatorCommands(program: Command): void {
   addWorkflowCommands(program);
   addSchedulesCommands(program);
   addQueryCommand(program);
+  addRebootsCommands(program);
   addAuditCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);

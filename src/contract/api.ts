@@ -9,6 +9,7 @@ import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { queryApi } from "./query.ts";
+import { rebootsApi } from "./reboots.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
 import { signInApi } from "./sign_in.ts";
@@ -28,6 +29,7 @@ export const api = {
   ...envoysApi,
   ...runsApi,
   ...traitsApi,
+  ...rebootsApi,
   ...tasksApi,
   ...workflowsApi,
   ...definitionsApi,

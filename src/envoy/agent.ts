@@ -17,6 +17,7 @@ import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
 import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
+import { RebootTurns } from "./reboots/turns.ts";
 import { ContentStore } from "./state/content_store.ts";
 import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
@@ -25,6 +26,7 @@ import { RunningCommands } from "./state/running_commands.ts";
 import { answerQueries } from "./tasks/query.ts";
 import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
+import { followScripts } from "./traits/custom_scripts.ts";
 import { TraitKeeper } from "./traits/keeper.ts";
 
 /** At start-up, a short wait for news of maintenance or a newer policy, before the cached one runs. */
@@ -52,6 +54,7 @@ export class Agent {
   readonly #stopping = new AbortController();
   readonly #killing = new AbortController();
   readonly #traits: TraitKeeper;
+  readonly #reboots: RebootTurns;
   readonly #tasks: TaskRunner;
   readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
   /** Whether it stays running, and so has time to collect traits between runs. */
@@ -101,6 +104,8 @@ export class Agent {
     this.#tasks = new TaskRunner({ state, credentials, link, outbox, mask, clock, log });
     answerQueries(link, traits);
 
+    this.#reboots = new RebootTurns({ state, link, mayChange, signal: this.#killing.signal, log });
+    followScripts({ state, credentials, link, traits });
     contact.follow(link, (before) => this.#contactChanged(before));
     link.onNotice(
       traitsWantedNotice,
@@ -151,6 +156,7 @@ export class Agent {
     });
     const outcome = work(this.#stopping.signal);
     await Promise.allSettled([outcome]);
+    await this.#reboots.settled();
     unlink.abort();
     await linked;
     this.contact.save();
@@ -184,14 +190,16 @@ export class Agent {
     // Stopping ends the collectors, and a run on what they left would fail for no reason.
     if (this.#stopping.signal.aborted) return undefined;
     const signal = this.#killing.signal;
-    const report = await this.#converger.run({
-      trigger,
-      held,
-      traits,
-      drift,
-      facilities: { streamEdit: this.contact.directives.streamEdit },
-      signal,
-    });
+    const report = await this.#reboots.around(() =>
+      this.#converger.run({
+        trigger,
+        held,
+        traits,
+        drift,
+        facilities: { streamEdit: this.contact.directives.streamEdit, reboots: this.#reboots },
+        signal,
+      })
+    );
     this.link.sendResults();
     if (report) void this.policies.tendContent();
     if (report && changedAnything(report)) this.#traits.hasten();

@@ -11,6 +11,9 @@ import type { Rendered } from "./template/renderer.ts";
 const ROOTS = ["vars", "traits", "hostname", "item"];
 const MOST_INSTANCES = 10_000;
 
+/** The summary of a resource that its condition keeps idle. */
+export const WHEN_IS_FALSE = '"when" is false';
+
 /** A resource itself, or one item of its `for_each`. */
 export interface Instance {
   /** `site`, or `site[shop]`. */
@@ -60,7 +63,7 @@ async function judged(instance: Instance, condition: Parsed | undefined): Promis
   const renderer = await instance.scope.renderer();
   try {
     const applies = holds(condition.expression, (path) => renderer.lookup(path));
-    return applies ? instance : { ...instance, idle: '"when" is false' };
+    return applies ? instance : { ...instance, idle: WHEN_IS_FALSE };
   } catch (error) {
     return { ...instance, fault: `"when": ${describeError(error)}` };
   }

@@ -12,12 +12,13 @@ import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mo
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
+import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
 import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
-import { createTraits, traitsMigrations } from "./features/traits/mod.ts";
+import { createCustomTraits, createTraits, traitsMigrations } from "./features/traits/mod.ts";
 import { createTrust, trustMigrations } from "./features/trust/mod.ts";
 import { createWorkflows, workflowsMigrations } from "./features/workflows/mod.ts";
 import type { Database } from "./platform/database/database.ts";
@@ -37,6 +38,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   enrollmentMigrations,
   runsMigrations,
   traitsMigrations,
+  rebootsMigrations,
   configMigrations,
   tasksMigrations,
   workflowsMigrations,
@@ -96,6 +98,15 @@ export async function createApp(platform: Platform): Promise<App> {
     workflows,
     createSchedules({ ...running, tasks, workflows }),
     createQuery({ db, link, targets }),
+    await createCustomTraits({
+      db,
+      link,
+      signer: keys.policy,
+      clock,
+      log,
+      folder: resolve(root, settings.paths.custom_traits),
+    }),
+    createReboots({ db, envoys, link, clock }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);

@@ -8,6 +8,7 @@ import { Scratch } from "./mod.ts";
 export class Workbench extends Scratch {
   notifications = new Notifications();
   traits = {};
+  facilities = {};
 
   at(name) {
     return this.path("host", name);
@@ -26,6 +27,7 @@ export class Workbench extends Scratch {
       dryRun,
       notifications: dryRun ? new Notifications() : this.notifications,
       content: ({ sha256 }) => content.get(sha256),
+      facilities: this.facilities,
       signal: new AbortController().signal,
       ...options,
     });

@@ -8,6 +8,7 @@ import { Notifications } from "../converge/notifications.ts";
 import { planPolicy } from "../converge/plan.ts";
 import { buildReport } from "../converge/report.ts";
 import { runPlan } from "../converge/run.ts";
+import { carryOut, LoneDesk } from "../reboots/request.ts";
 import type { StateFolder } from "../state/folder.ts";
 import { collectTraits, groupsUsedBy } from "../traits/collect.ts";
 
@@ -26,13 +27,15 @@ export async function apply(
   const { policy, content, warnings } = await loadStandalone(paths);
   printWarnings(warnings);
   const hostname = state.identity.readIfSound()?.hostname ?? Deno.hostname().toLowerCase();
-  const { traits } = await collectTraits(groupsUsedBy(policy));
+  const { traits } = await collectTraits(groupsUsedBy(policy), state);
   const plan = await planPolicy(policy, { hostname, traits });
+  const [reboots, signal] = [new LoneDesk(), shutdownSignal()];
   const results = await runPlan(plan, {
     dryRun,
     notifications: new Notifications(),
     content: ({ sha256 }) => content.get(sha256)!,
-    signal: shutdownSignal(),
+    facilities: { reboots },
+    signal,
   });
   if (!results) throw new MusterError("unavailable", "the run was interrupted");
 
@@ -46,4 +49,5 @@ export async function apply(
   if (json) printJson({ ...report, dry_run: Boolean(dryRun) });
   else printRun(report, { dryRun });
   if (report.status !== "converged") Deno.exitCode = 1;
+  if (reboots.request) await carryOut(reboots.request, signal);
 }

@@ -62,7 +62,7 @@ export function defineEnvoyCommands(envoy: Command): Command {
     .option("--json", "print it as JSON, which is also the default")
     .action(async () => {
       const { collectTraits } = await import("../traits/collect.ts");
-      printJson((await collectTraits()).traits);
+      printJson((await collectTraits("all", await state())).traits);
     });
 
   command("apply", "Converge on configcrate files, with no server", "nginx.yaml --dry-run")

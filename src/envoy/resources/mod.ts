@@ -35,6 +35,7 @@ const LOADERS: Record<string, () => Promise<Provider>> = {
   ca_certificate: async () => (await import("./ca_certificate.ts")).caCertificateProvider,
   assert: async () => (await import("./assert.ts")).assertProvider,
   custom: async () => (await import("./custom.ts")).customProvider,
+  reboot: async () => (await import("./reboot.ts")).rebootProvider,
   exec: async () => (await import("./exec.ts")).execProvider,
 };
 const loaded = new Map<string, Provider>();

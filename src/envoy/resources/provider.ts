@@ -2,6 +2,7 @@ import type { StreamEditRules } from "../../contract/stream_edit.ts";
 import { valueAt } from "../../lib/values.ts";
 import type { AttributesOf, ResourceType } from "../../policy/resources/resource_type.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
+import type { RebootDesk } from "../reboots/request.ts";
 import type { Folders } from "./fs/folders.ts";
 
 /** How a host differs from a resource, and the means to end the difference. */
@@ -65,6 +66,7 @@ export interface Upcoming {
 /** What some types need from the envoy, or from its server. */
 export interface Facilities {
   streamEdit?: StreamEditRules;
+  reboots?: RebootDesk;
 }
 
 /** The part of a resource type that acts on a host. */

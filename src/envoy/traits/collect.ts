@@ -1,6 +1,7 @@
 import type { Traits } from "../../contract/traits.ts";
 import { stringsIn } from "../../lib/values.ts";
 import type { Policy } from "../../policy/policy.ts";
+import type { StateFolder } from "../state/folder.ts";
 
 export interface CollectedTraits {
   traits: Traits;
@@ -11,10 +12,17 @@ export interface CollectedTraits {
 export type Selection = readonly string[] | "all";
 
 /** Describes this host once. A collector that fails or hangs costs only its own group. */
-export async function collectTraits(groups: Selection = "all"): Promise<CollectedTraits> {
+export async function collectTraits(
+  groups: Selection = "all",
+  state?: StateFolder,
+): Promise<CollectedTraits> {
   if (groups.length === 0) return { traits: {}, hash: "" };
   const { TraitKeeper } = await import("./keeper.ts");
-  return await new TraitKeeper({ clock: Date.now }).current(groups);
+  const keeper = new TraitKeeper({ clock: Date.now });
+  if (state && (groups === "all" || groups.includes("custom"))) {
+    (await import("./custom_scripts.ts")).useStoredScripts(keeper, state);
+  }
+  return await keeper.current(groups);
 }
 
 /** The groups that a policy may read. A mention of `traits` that names none could mean any. */

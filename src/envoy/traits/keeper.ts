@@ -26,7 +26,7 @@ interface Deps {
 /** Keeps each group of traits as fresh as its collector asks. */
 export class TraitKeeper {
   readonly #clock: Clock;
-  readonly #collectors: ReadonlyMap<string, Collector>;
+  readonly #collectors: Map<string, Collector>;
   readonly #held = new Map<string, { value: Group; hash: string; at: number; lastsMs: number }>();
   readonly #refreshing = new Map<string, Promise<void>>();
   /** Collectors that have not returned, even after their timeout. They are not started again. */
@@ -103,6 +103,15 @@ export class TraitKeeper {
     }
   }
 
+  /** Adds, changes or removes a group's collector. The group is due at once. */
+  replace(name: string, collector: Collector | undefined): void {
+    this.#busy.get(name)?.abort();
+    for (const own of [this.#collectors, this.#held, this.#refreshing, this.#busy]) {
+      own.delete(name);
+    }
+    if (collector) this.#collectors.set(name, collector);
+  }
+
   /** Ends the programs that collectors are running. */
   stop(): void {
     for (const running of this.#busy.values()) running.abort();
@@ -117,7 +126,7 @@ export class TraitKeeper {
     // A clock that was set back makes it due as well.
     if (held && Math.abs(this.#clock() - held.at) < held.lastsMs) return undefined;
     if (!this.#refreshing.has(name) && !this.#busy.has(name)) {
-      this.#refreshing.set(name, this.#renew(name).finally(() => this.#refreshing.delete(name)));
+      this.#refreshing.set(name, this.#renew(name));
     }
     return this.#refreshing.get(name);
   }
@@ -133,6 +142,8 @@ export class TraitKeeper {
       value = { ...this.#held.get(name)?.value, error: clip(describeError(error), 500) };
       lastsMs = Math.min(lastsMs, RETRY_MS);
     }
+    if (this.#collectors.get(name) !== collector) return;
+    this.#refreshing.delete(name);
     this.#held.set(name, {
       value,
       hash: groupHash(JSON.stringify(value)),
@@ -145,7 +156,7 @@ export class TraitKeeper {
     const running = new AbortController();
     this.#busy.set(name, running);
     const work = Promise.try(collect, new Probe(new Programs(running.signal)))
-      .finally(() => this.#busy.delete(name));
+      .finally(() => this.#busy.get(name) === running && this.#busy.delete(name));
     if (!await settlesWithin(work, timeoutMs)) {
       running.abort();
       throw new Error(`timed out after ${formatDuration(timeoutMs)}`);

@@ -20,6 +20,7 @@ import { kernelModule } from "./kernel_module.ts";
 import { line } from "./line.ts";
 import { mount } from "./mount.ts";
 import { packageType } from "./package.ts";
+import { reboot } from "./reboot.ts";
 import { repository } from "./repository.ts";
 import type { ResourceType } from "./resource_type.ts";
 import { service } from "./service.ts";
@@ -69,6 +70,7 @@ export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map(
     caCertificate,
     assert,
     custom,
+    reboot,
     exec,
   ].map((type) => [type.name, type]),
 );

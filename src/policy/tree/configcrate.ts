@@ -25,7 +25,7 @@ export interface ConfigcrateFile {
   readable: boolean;
 }
 
-const configcrateKeys = section({
+export const configcrateKeys = section({
   vars: anyMap.default({}),
   resources: z.array(anyValue).default([]),
 });

@@ -1,4 +1,5 @@
 /** Cases of the contract that change the system. `look` is a script that shows all they may touch. */
+import { LoneDesk } from "../../../src/envoy/reboots/request.ts";
 import { localRepository } from "../apt_repository.ts";
 import { kernelStandIns, systemdStandIn, sysvService } from "../stand_ins.ts";
 import { sh } from "../scratch_system.ts";
@@ -33,7 +34,16 @@ const makeAuthority = (bench) =>
     mkdir -p ${bench.path("tree/files")}; cat /run/ca /run/ca.crt >${bench.path("tree/files/ca")}`,
   );
 
+/** It only notes the request. `tests/reboots_test.ts` follows one through a fleet. */
+const reboots = new LoneDesk();
+
 export const SYSTEM_CASES = [
+  {
+    resource: { type: "reboot", if_required: true, command: "false" },
+    arrange: (bench) => (bench.facilities = { reboots }, sh("touch /run/reboot-required")),
+    look: () => reboots.request,
+    drift: () => reboots.request = undefined,
+  },
   ...both({ type: "group", group: "mu-g", gid: 4100 }, "groupmod -g 4101 mu-g", ACCOUNTS),
   ...both(
     { ...user, uid: 4200, comment: "M U", groups: "users" },

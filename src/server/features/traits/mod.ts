@@ -9,6 +9,7 @@ import type { Link, Session } from "../link/mod.ts";
 import { inventoryResponse, selectEnvoys } from "./inventory.ts";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
+export { createCustomTraits } from "./custom.ts";
 export { selectEnvoys } from "./inventory.ts";
 export { storedGroup, traitsMigrations } from "./store.ts";
 

@@ -27,6 +27,7 @@ export const traitsMigrations: Migrations = {
        PRIMARY KEY (envoy_id, name)
      ) STRICT;
      CREATE INDEX trait_groups_by_name ON trait_groups (name, envoy_id, hash);`,
+    "CREATE TABLE trait_scripts (serial INTEGER PRIMARY KEY, hash TEXT NOT NULL) STRICT",
   ],
 };
 
@@ -132,4 +133,14 @@ function requireWithinLimits({ groups, bytes }: { groups: number; bytes: number 
   if (groups <= MOST_GROUPS && bytes <= TRAITS_LIMIT_BYTES) return;
   const limit = `${formatBytes(TRAITS_LIMIT_BYTES)}, in ${MOST_GROUPS} groups`;
   throw new MusterError("tooLarge", `traits may be at most ${limit}`);
+}
+
+/** The custom traits' scripts that were last sent out. */
+export function lastScripts(db: Reader): { serial: number; hash: string } | undefined {
+  return db.get("SELECT serial, hash FROM trait_scripts");
+}
+
+export function saveScripts(tx: Tx, { serial, hash }: { serial: number; hash: string }): void {
+  tx.run("DELETE FROM trait_scripts");
+  tx.run("INSERT INTO trait_scripts VALUES (?, ?)", serial, hash);
 }

@@ -1,6 +1,9 @@
 import { nonEmptyText, section } from "../../../lib/scalars.ts";
 
 export const pathsSettings = section({
+  custom_traits: nonEmptyText.prefault("custom_traits").describe(
+    "The folder of scripts that every envoy runs, as root, to report `traits.custom.NAME`.",
+  ),
   agent_dist: nonEmptyText.prefault("agents").describe(
     "The folder of envoys to hand out, as `OS/ARCH/muster-envoy`. Where it has none for the " +
       "server's own platform, the server hands out its own executable.",

@@ -1,0 +1,3 @@
+envoys:
+  - match: "shop-*"
+    configcrates: [system, firewall, deploy, web, database]
