@@ -5,6 +5,7 @@ import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
 import { addInventoryCommand } from "./inventory.ts";
 import { addLoginCommands } from "./login.ts";
+import { addFleetCommands } from "./overview.ts";
 import { addQueryCommand } from "./query.ts";
 import { addSchedulesCommands } from "./schedules.ts";
 import { addTaskCommands } from "./task.ts";
@@ -16,6 +17,7 @@ import { addWorkflowCommands } from "./workflow.ts";
 /** Adds the commands that work through a server's API. */
 export function addOperatorCommands(program: Command): void {
   addEnrollTokenCommands(program);
+  addFleetCommands(program);
   addEnvoysCommands(program);
   addInventoryCommand(program);
   addConfigCommands(program);

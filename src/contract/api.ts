@@ -8,12 +8,14 @@ import { configTraceApi } from "./config_trace.ts";
 import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
+import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
+import { taskResultsApi } from "./task_results.ts";
 import { tasksApi } from "./tasks.ts";
 import { traitsApi } from "./traits.ts";
 import { workflowsApi } from "./workflows.ts";
@@ -27,9 +29,11 @@ export const api = {
   ...bootstrapApi,
   ...enrollmentApi,
   ...envoysApi,
+  ...overviewApi,
   ...runsApi,
   ...traitsApi,
   ...rebootsApi,
+  ...taskResultsApi,
   ...tasksApi,
   ...workflowsApi,
   ...definitionsApi,

@@ -3,14 +3,17 @@ import { resolve } from "node:path";
 import type { Clock } from "../lib/clock.ts";
 import { thisExecutable } from "../lib/executable.ts";
 import type { Log } from "../lib/log.ts";
+import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createDocs } from "./features/docs/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
+import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
@@ -33,6 +36,7 @@ import type { Setup } from "./platform/settings/load.ts";
 export const MIGRATIONS: readonly Migrations[] = [
   accountsMigrations,
   envoysMigrations,
+  overviewMigrations,
   linkMigrations,
   trustMigrations,
   enrollmentMigrations,
@@ -65,7 +69,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const { root, settings, db, identity, keys, addresses, clock, log } = platform;
   const apiUrl = addresses.api;
 
-  const accounts = createAccounts({ root, db, settings, apiUrl, clock, log });
+  const accounts = createAccounts({ root, db, settings, apiUrl, ca: identity.ca, clock, log });
   const fleet = createEnvoys({ db, settings, clock, log });
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });
@@ -83,6 +87,8 @@ export async function createApp(platform: Platform): Promise<App> {
     accounts,
     fleet,
     config,
+    createOverview({ db, envoys, targets, settings, clock, log }),
+    createDocs({ root, settings }),
     createAudit({ db, clock }),
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({
@@ -110,6 +116,8 @@ export async function createApp(platform: Platform): Promise<App> {
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
-  const router = createRouter(handlers, { authenticate: accounts.authenticate, log });
+  const { authenticate } = accounts;
+  const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });
+  const router = createRouter(handlers, { authenticate, otherwise, log });
   return { router, link, features };
 }

@@ -15,6 +15,7 @@ import { Freeze } from "./freeze.ts";
 import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
 import { Orphans } from "./orphans.ts";
+import { configPages } from "./pages/mod.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
 export { configMigrations } from "./migrations.ts";
@@ -44,6 +45,7 @@ export async function createConfig(deps: Deps): Promise<Feature & { tree(): Tree
   });
   await configuration.start();
   return {
+    pages: configPages,
     tree: () => distribution.served?.tree,
     routes: [
       handle(api.configStatus, () => configuration.status()),

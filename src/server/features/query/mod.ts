@@ -20,6 +20,7 @@ import { jsonStream } from "../../platform/http/streams.ts";
 import type { Link } from "../link/mod.ts";
 import type { Targets } from "../targets/mod.ts";
 import { storedGroup } from "../traits/mod.ts";
+import { queryPages } from "./pages/mod.tsx";
 
 interface Deps {
   db: Database;
@@ -117,6 +118,7 @@ export function createQuery({ db, link, targets }: Deps): Feature & LiveQuery {
 
   return {
     ask,
+    pages: queryPages,
     routes: [handle(api.liveQuery, async ({ body, caller }) => {
       const answer = await ask(body, caller);
       const { responded, offline } = answer;

@@ -9,6 +9,7 @@ import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Tasks } from "../tasks/mod.ts";
 import type { Workflows } from "../workflows/mod.ts";
+import { schedulesPages } from "./pages/mod.tsx";
 import { Scheduler, type SchedulerDeps } from "./scheduler.ts";
 import { allEntries, listFirings, pruneFirings } from "./store.ts";
 
@@ -53,6 +54,7 @@ export function createSchedules(deps: Deps): Feature & Schedules {
   return {
     list,
     firings,
+    pages: schedulesPages,
     routes: [
       handle(api.listSchedules, () => ({ schedules: list() })),
       handle(api.listFirings, ({ query }) => ({ firings: firings(query) })),

@@ -12,6 +12,7 @@ import type { Settings } from "../../platform/settings/schema.ts";
 import type { Catalog } from "../definitions/mod.ts";
 import { Conductor, type ConductorDeps } from "./conductor.ts";
 import { History } from "./history.ts";
+import { workflowsPages } from "./pages/mod.ts";
 import { planWorkflow } from "./plan.ts";
 import { pruneRuns, unfinishedRuns } from "./store.ts";
 
@@ -47,6 +48,7 @@ export function createWorkflows(deps: Deps): Feature & Workflows {
     prepare,
     abort: (reference, actor) => conductor.abort(reference, actor),
     runningAs: (name) => unfinishedRuns(db).find((run) => run.name === name)?.id,
+    pages: workflowsPages,
     routes: [
       handle(api.runWorkflow, async ({ body, caller }) => (
         { id: db.write(await prepare(body, caller)), status: "running" as const }
