@@ -2,6 +2,7 @@
 import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
+import { converge } from "./bench/converge.ts";
 import { core } from "./bench/core.ts";
 import { inventory } from "./bench/inventory.ts";
 import { publish } from "./bench/publish.ts";
@@ -13,6 +14,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   core,
   publish,
   inventory,
+  converge,
   tasks,
 };
 

@@ -15,7 +15,7 @@ Deno.test("the example installs the real nginx and PostgreSQL, and its page is s
   await exits(run([...muster, "config", "validate", TREE]), 0, /^The tree is valid/);
   await forgetRepositories();
   await sh(`rm -f /var/lib/dpkg/triggers/File; mount -t tmpfs scratch /dev/shm; mkdir -p /run/lock
-    DEBIAN_FRONTEND=noninteractive apt-get -qy purge '?installed ?name(^(nginx.*|cron|postgresql-15)$)'
+    DEBIAN_FRONTEND=noninteractive apt-get -qy purge '~i~n^nginx' '~i~n^cron$' '~i~n^postgresql-15$'
     rm -rf /etc/postgresql /var/lib/postgresql/*; cp -r ${DEBS} /var/repo`);
   await indexPackages("/var/repo");
   put("/etc/apt/sources.list", "deb [trusted=yes] file:/var/repo ./\n");

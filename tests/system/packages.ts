@@ -122,7 +122,12 @@ Deno.test("the real apt, on a local repository", async (test) => {
       bench.actions([{ ...repository, ...more }, { name: "c", type, package: "mu-c" }]);
     assert.equal(await use({ suites: "stable" }), "r:failed c:skipped");
     assert.equal(await use({ key: read("/run/wrong") }), "r:created c:failed");
-    assert.match(await use({ key_source: "right" }), /c:created/);
+    const [changed, installed] = await bench.run([{ ...repository, key_source: "right" }, {
+      name: "c",
+      type,
+      package: "mu-c",
+    }]);
+    assert.deepEqual([changed.action, installed.action], ["updated", "created"], installed.output);
     await bench.one({ ...repository, state: "absent" });
     await sh("mv /run/sources.list /etc/apt/");
     await bench.one({ type, package: "mu-none" });

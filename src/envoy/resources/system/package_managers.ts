@@ -91,14 +91,24 @@ export async function refreshLists(manager: PackageManager, programs: Programs):
   const last = refreshed.get(manager);
   if (last?.sources === now.sources && now.at - last.at < LISTS_LAST_MS) return "";
   refreshed.set(manager, now);
-  return await transact(manager, programs, manager.refresh.command).then(() => "", describeError);
+  return await transact(manager, programs, manager.refresh.command).then(
+    () => "",
+    (error) => error instanceof FailureWithOutput ? error.output : describeError(error),
+  );
 }
 
 /** Changes when a file does, or any file in a folder. */
 function stampOf(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   const names = stats?.isDirectory() ? readdirSync(path) : [];
-  return [stats?.ctimeMs, ...names.map((name) => stampOf(`${path}/${name}`))].join();
+  // Deno gives `ctime` in whole seconds, which alone would miss a change right after a refresh.
+  return [
+    path,
+    stats?.ino,
+    stats?.mtimeMs,
+    stats?.ctimeMs,
+    ...names.map((name) => stampOf(`${path}/${name}`)),
+  ].join();
 }
 
 /** Runs one of a manager's commands, waiting while another process has its lock. */

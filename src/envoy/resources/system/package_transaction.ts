@@ -52,6 +52,10 @@ export async function fulfil(
     // One misspelt name must fail its own resource and no other.
     dividedRuns.add(host.folders);
     return run([order]);
+  }).catch((error) => {
+    // Lists that could not be fetched are the likely cause.
+    if (!refreshed || !(error instanceof FailureWithOutput)) throw error;
+    throw new FailureWithOutput(error.message, `${refreshed}\n${error.output}`);
   }).finally(async () => {
     if (host.signal.aborted) return;
     after = await installedPackages(manager, programs);

@@ -49,7 +49,8 @@ const apt: Repositories = {
     });
     const keys = keyPaths.map((own) => ({ path: own, content: own === keyPath ? key : undefined }));
     const files = [...keys, { path: path!, content: content && MANAGED + content }];
-    return combined(await Promise.all(files.map((file) => dropIn(file, host))));
+    const changes = await Promise.all(files.map((file) => dropIn(file, host)));
+    return combined(changes, changes.at(-1)?.action ?? (content ? "updated" : "removed"));
   },
 };
 
