@@ -10,6 +10,7 @@ import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
+import { rebootsApi } from "./reboots.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
 import { signInApi } from "./sign_in.ts";
@@ -31,6 +32,7 @@ export const api = {
   ...overviewApi,
   ...runsApi,
   ...traitsApi,
+  ...rebootsApi,
   ...taskResultsApi,
   ...tasksApi,
   ...workflowsApi,

@@ -10,6 +10,7 @@ import { inventoryResponse, selectEnvoys } from "./inventory.ts";
 import { traitsPages } from "./pages/mod.tsx";
 import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
 
+export { createCustomTraits } from "./custom.ts";
 export { selectEnvoys } from "./inventory.ts";
 export { readGroups, storedGroup, traitsMigrations } from "./store.ts";
 

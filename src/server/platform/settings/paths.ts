@@ -1,6 +1,9 @@
 import { nonEmptyText, section } from "../../../lib/scalars.ts";
 
 export const pathsSettings = section({
+  custom_traits: nonEmptyText.prefault("custom_traits").describe(
+    "The folder of scripts that every envoy runs, as root, to report `traits.custom.NAME`.",
+  ),
   docs: nonEmptyText.prefault("docs")
     .describe("A folder of Markdown pages, such as runbooks, that the console shows."),
   agent_dist: nonEmptyText.prefault("agents").describe(
