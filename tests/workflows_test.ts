@@ -129,6 +129,14 @@ Deno.test("workflows run on a fleet", async (t) => {
       );
       const strict = await run({ ...rolling, max_failures: 1 });
       assert.deepEqual([strict.status, path(strict)], ["failed", "drain:complete check:failed"]);
+
+      const steps = [{ name: "check", command: not("web-1") }, rolling.steps[2]];
+      assert.equal(path(await run({ ...rolling, steps })), "check:failed");
+      const allowed = await run({ ...rolling, steps, max_failures: 2 });
+      assert.deepEqual([allowed.status, path(allowed)], [
+        "failed",
+        "check:failed check:complete deploy:complete",
+      ]);
     },
   );
 

@@ -35,5 +35,17 @@ resources:
     command: echo reloaded on port {{ vars.port }}
     on_notify: run
 `,
+  "tasks/greet.yaml": `description: Print a host's message of the day
+command: cat $HOST/etc/motd; echo {{ params.closing }}
+target: "*"
+params: { closing: Goodbye }
+`,
+  "workflows/tour.yaml": `description: Visit the web hosts, one at a time
+target: "web-*"
+batch_size: 1
+steps:
+  - { name: release, command: "readlink $HOST/srv/site/current" }
+  - { name: greet, task: greet, params: { closing: "It serves {{ steps.release.stdout }}" } }
+`,
   "templates/site.conf": "server_name {{ hostname }};\nlisten {{ vars.port }};\n",
 };

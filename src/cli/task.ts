@@ -103,7 +103,7 @@ export function addTaskCommands(program: Command): void {
 }
 
 /** The label of what the command line starts, unless `--operator` gives another. */
-export const OPERATOR = "cli";
+export const OPERATOR: string = Deno.env.get("SUDO_USER") || Deno.env.get("USER") || "cli";
 
 function starting(command: Command): Command {
   return command

@@ -5,7 +5,7 @@ import { count } from "../lib/text.ts";
 import { type JsonOption, show } from "./define.ts";
 import { clearProgress, notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
 import { ResultPrinter } from "./task_results.ts";
-import { printDryRun, printSummary, shortId } from "./task_views.ts";
+import { printDryRun, printResults, printSummary, shortId } from "./task_views.ts";
 
 /** Hosts that finish within this long of each other are shown together. */
 const GATHER_MS = 250;
@@ -38,14 +38,12 @@ export async function followToEnd(client: Client, id: string, { json }: JsonOpti
 export async function followTask(
   client: Client,
   id: string,
-  { quiet = false, heading = "" } = {},
+  { quiet = false } = {},
 ): Promise<TaskRun> {
   const printer = new ResultPrinter();
   let [task, ended, batch] = [undefined as TaskRun | undefined, new Set<string>(), 0];
   const flush = (): void => {
     clearProgress();
-    if (heading && printer.waiting) print(paint("bold", heading));
-    if (printer.waiting) heading = "";
     printer.flush();
   };
   const ticker = setInterval(async () => {
@@ -74,9 +72,13 @@ export async function followTask(
     clearInterval(ticker);
     flush();
   }
-  const { status, healthCheckId } = task!;
-  if (!quiet && status === "aborted" && healthCheckId && task!.reason.includes("health check")) {
-    await followTask(client, healthCheckId, { heading: "Health check" });
-  }
+  if (!quiet && task!.status === "aborted") await printFailedCheck(client, task!);
   return task!;
+}
+
+async function printFailedCheck(client: Client, { healthCheckId: id }: TaskRun): Promise<void> {
+  const targets = id === null ? [] : (await client.getTask({ id })).targets;
+  const unwell = targets.filter(({ status }) => status !== "complete");
+  if (unwell.length > 0) print(paint("dim", "Health check"));
+  printResults(unwell);
 }

@@ -20,10 +20,6 @@ export class ResultPrinter {
   /** The result last given for each host, since a stream that is opened again repeats them. */
   readonly #known = new Map<string, string>();
 
-  get waiting(): boolean {
-    return this.#waiting.size > 0;
-  }
-
   add(target: TaskTarget): void {
     const { id, hostname, status, reason, exitCode, stdout, stderr } = target;
     const result = JSON.stringify([status, reason, exitCode, stdout, stderr]);

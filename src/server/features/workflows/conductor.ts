@@ -101,8 +101,8 @@ export class Conductor {
     const visits = store.lastVisits(this.deps.db, run);
     const last = visits.at(-1);
     if (last?.status === "running") return await this.#awaitStep(last, signal);
-    const end = (ending?: Ending): Move => (tx, now) =>
-      this.#endBatch(tx, now, { plan, visits, ending });
+    const end = (ending?: Ending, fault = ""): Move => (tx, now) =>
+      this.#endBatch(tx, { ...now, reason: now.reason || fault }, { plan, visits, ending });
     if (run.status === "aborting") return end();
     if (last?.status === "cancelled") {
       return end({ status: "aborted", reason: `step ${last.name} was ${last.reason}` });
@@ -111,7 +111,10 @@ export class Conductor {
     const position = last ? stepAfter(plan.steps, last.position, last.status) : 0;
     if (position === "end") return end();
     if (position === "fail") {
-      return end({ status: "failed", reason: `step ${last!.name} failed: ${last!.reason}` });
+      const reason = `step ${last!.name} failed: ${last!.reason}`;
+      return plan.maxFailures === undefined
+        ? end({ status: "failed", reason })
+        : end(undefined, reason);
     }
     if ((visits.find((own) => own.position === position)?.visits ?? 0) >= plan.maxLoops) {
       const times = count(plan.maxLoops, "time");
@@ -163,7 +166,10 @@ export class Conductor {
     return (tx, run) => store.endVisit(tx, run, ended);
   }
 
-  /** Opens the next batch, or ends the run. */
+  /**
+   * Opens the next batch, or ends the run. A run that goes on with a `reason` has had a failure
+   * that only `max_failures` let it pass, and will end as failed.
+   */
   #endBatch(
     tx: Tx,
     run: store.Run,
@@ -179,7 +185,9 @@ export class Conductor {
       const reason = `${count(failures, "host")} failed, and max_failures is ${plan.maxFailures}`;
       ending ??= { status: "failed", reason };
     }
-    if (run.batch === run.total_batches) ending ??= { status: "complete", reason: "" };
+    if (run.batch === run.total_batches) {
+      ending ??= { status: run.reason ? "failed" : "complete", reason: run.reason };
+    }
     const next = ending ? { ...ending, finished_at: this.deps.clock() } : { batch: run.batch + 1 };
     store.updateRun(tx, run, { failures, ...next });
   }
