@@ -2,6 +2,7 @@
 import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
+import { consolePages } from "./bench/console.ts";
 import { core } from "./bench/core.ts";
 import { inventory } from "./bench/inventory.ts";
 import { publish } from "./bench/publish.ts";
@@ -11,6 +12,7 @@ import { Scratch } from "./fleet/mod.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   core,
+  console: consolePages,
   publish,
   inventory,
   tasks,

@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { readableShellWord } from "../src/lib/shell_word.ts";
 import { shutdownSignal, untilAborted } from "../src/lib/shutdown.ts";
+import { randomToken } from "../src/lib/signing.ts";
 import { paint, print } from "../src/lib/terminal.ts";
 import { DEMO_TREE } from "./demo/tree.ts";
 import { type Fleet, Scratch, startFleet, succeeding } from "./fleet/mod.ts";
@@ -42,6 +43,9 @@ await using fleet = await startFleet({
   executables: { muster: [program], envoy: [program, "envoy"] },
 });
 
+const login = { username: "admin", password: randomToken().slice(0, 16) };
+await fleet.api.createUser(login);
+
 Deno.removeSync(fleet.server.path("stacks"), { recursive: true });
 fleet.writeTree(DEMO_TREE, "server/stacks");
 await muster(fleet, "config", "publish", "--yes");
@@ -59,10 +63,14 @@ await muster(fleet, "envoys", "runs", "web-1", "--limit", "1", "--verbose");
 const { envoys } = await fleet.api.listEnvoys();
 const converged = envoys.filter(({ status }) => status === "converged").length;
 print(paint("green", `\n${converged} of ${HOSTS.length} envoys converged.`));
+print(
+  `\nThe console is at ${fleet.server.url}. Sign in as ${login.username}, with the password ${login.password}`,
+);
 if (converged < HOSTS.length) Deno.exitCode = 1;
 else if (!once) {
   print(`
-The API is at ${fleet.server.url}. In another terminal:
+Your browser will warn of the console's certificate, which is from the demo's own authority.
+In another terminal:
 
   export PATH=${readableShellWord(scratch.root)}:$PATH
   muster envoys show web-1

@@ -12,11 +12,11 @@ export const PATIENT_SETTINGS = { checkin: { interval: "2h" } };
 const KINDS = ["web", "web", "web", "api", "api", "worker", "db", "cache"];
 const SITES = ["fra", "iad", "sin"];
 const SYSTEMS = [
-  ["debian", "debian", "Debian GNU/Linux 12 (bookworm)", "6.1.0-28-amd64"],
-  ["debian", "debian", "Debian GNU/Linux 12 (bookworm)", "6.1.0-31-amd64"],
-  ["debian", "ubuntu", "Ubuntu 24.04.1 LTS", "6.8.0-51-generic"],
-  ["debian", "debian", "Debian GNU/Linux 12 (bookworm)", "6.1.0-31-amd64"],
-  ["redhat", "rocky", "Rocky Linux 9.5", "5.14.0-503.el9"],
+  ["debian", "debian", "Debian GNU/Linux", "12", "6.1.0-28-amd64"],
+  ["debian", "debian", "Debian GNU/Linux", "12", "6.1.0-31-amd64"],
+  ["debian", "ubuntu", "Ubuntu", "24.04", "6.8.0-51-generic"],
+  ["debian", "debian", "Debian GNU/Linux", "12", "6.1.0-31-amd64"],
+  ["redhat", "rocky", "Rocky Linux", "9.5", "5.14.0-503.el9"],
 ] as const;
 
 /** Leaves a month of history too. */
@@ -92,10 +92,10 @@ export async function makeUpFleet(server: LocalServer, size: number): Promise<vo
 }
 
 function traitsOf(at: number, now: number): Traits {
-  const [family, id, name, release] = SYSTEMS[at % SYSTEMS.length]!;
+  const [family, id, name, version, release] = SYSTEMS[at % SYSTEMS.length]!;
   const cpu_count = [4, 4, 8, 16, 4, 8, 32][at % 7]!;
   return {
-    os: { platform: "linux", family, id, name, architecture: "amd64" },
+    os: { platform: "linux", family, id, name, version, architecture: "amd64" },
     kernel: { name: "Linux", release },
     hardware: { cpu_count, cpu_model: "AMD EPYC 7543", memory_total: cpu_count * 2 ** 32 },
     virtualization: { kind: cpu_count > 16 ? "physical" : "vm" },

@@ -62,7 +62,7 @@ async function requireReachable(connection: Connection): Promise<void> {
       throw error;
     }
     throw new MusterError(error.status, error.message, {
-      hint: "Give --ca or --ca-fingerprint. Your account's page in the console has the whole line.",
+      hint: "Give --ca or --ca-fingerprint. The console's page of API tokens has the line.",
     });
   }
 }

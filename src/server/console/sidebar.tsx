@@ -34,7 +34,7 @@ export function Sidebar({ site, visit, theme }: { site: Site; visit: Visit; them
           <Icon svg={menu} />
         </button>
       </div>
-      <form class="find" action="/envoys" role="search" aria-label={t("Find a host")}>
+      <form class="find" action="/find" role="search" aria-label={t("Find a host")}>
         <Icon svg={search} />
         <input
           name="q"

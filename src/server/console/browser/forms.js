@@ -74,8 +74,10 @@ function ask(form, name) {
 /** @param {HTMLFormElement} form @param {string} html @returns {void} */
 function show(form, html) {
   const shown = document.createRange().createContextualFragment(html).firstElementChild;
-  if (form.dataset.into) document.getElementById(form.dataset.into).replaceChildren(shown);
-  else {
+  if (form.dataset.into) {
+    document.getElementById(form.dataset.into).replaceChildren(shown);
+    shown.querySelector("button")?.focus();
+  } else {
     // What was posted from a dialog has changed the page behind it.
     const earlier = form.closest("dialog");
     earlier?.close();

@@ -42,12 +42,18 @@ export function searchRoute(db: Reader, envoys: Registry, moment: () => Moment):
     return {
       envoys: page.map((envoy) => ({
         ...viewOf(envoy, at),
-        os: clip(scalarText(valueAt(traits.get(envoy.id), ["os", "name"])) ?? "", 100),
+        os: systemIn(traits.get(envoy.id)),
       })),
       total: found.length,
       counts: countStatuses(hosts),
     };
   });
+}
+
+/** `Ubuntu 24.04` */
+function systemIn(traits: unknown): string {
+  const words = ["name", "version"].map((key) => scalarText(valueAt(traits, ["os", key])) ?? "");
+  return clip(words.join(" ").trim(), 100);
 }
 
 function matcher(typed: string): (envoy: Envoy) => boolean {

@@ -103,7 +103,7 @@ async function results(visit: Visit): Promise<Html> {
           <Chips
             names={reach.affected.map(({ hostname }) => hostname)}
             href={(own) => hostPath(own, "configuration")}
-            most={200}
+            most={60}
           />
         </Card>
       )}

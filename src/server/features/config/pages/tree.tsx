@@ -39,28 +39,35 @@ export const treePage: Page = {
       }
       const [rows, page] = [flattened(await visit.api.configTree(), 0), paging(visit, 200)];
       return (
-        <Card flush>
-          <Table
-            label={t("Tree")}
-            rows={pageOf(rows, page)}
-            columns={[
-              { head: t("Folder or match"), cell: (row) => <Name {...row} /> },
-              {
-                head: t("Environment"),
-                class: "wide",
-                cell: ({ environment }) => environment && <Badge>{environment}</Badge>,
-              },
-              {
-                head: t("Roles"),
-                class: "wide",
-                cell: ({ roles }) => roles.length > 0 && <Chips names={roles} />,
-              },
-              { head: t("Configcrates"), class: "fill", cell: (row) => <Given {...row} /> },
-              { head: t("File"), class: "wide mono muted", cell: ({ file }) => file },
-            ]}
-          />
-          <Pager {...page} total={rows.length} />
-        </Card>
+        <>
+          <Card flush>
+            <Table
+              label={t("Tree")}
+              rows={pageOf(rows, page)}
+              columns={[
+                { head: t("Folder or match"), cell: (row) => <Name {...row} /> },
+                {
+                  head: t("Environment"),
+                  class: "wide",
+                  cell: ({ environment }) => environment && <Badge>{environment}</Badge>,
+                },
+                {
+                  head: t("Roles"),
+                  class: "wide",
+                  cell: ({ roles }) => roles.length > 0 && <Chips names={roles} />,
+                },
+                { head: t("Configcrates"), class: "fill", cell: (row) => <Given {...row} /> },
+                { head: t("File"), class: "wide mono muted", cell: ({ file }) => file },
+              ]}
+            />
+            <Pager {...page} total={rows.length} />
+          </Card>
+          <small>
+            {t(
+              "A host gets the first block that matches its name. A dashed configcrate is inherited, or comes with a role or an environment.",
+            )}
+          </small>
+        </>
       );
     }),
 };

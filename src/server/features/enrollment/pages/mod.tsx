@@ -47,13 +47,20 @@ export const enrollmentPages: Pages = {
         body: [
           <Card title={t("Run this on the host, as root")}>
             <div id="line" data-keep>
-              <p class="muted">{t("Create a line below. Its token is shown only once.")}</p>
+              {/* A new fleet gets its first line without being asked. */}
+              <Post
+                action="/enrol"
+                submit={t("Show a line for one host")}
+                into="line"
+                atOnce={total === 0 && tokens.length === 0}
+              >
+                <p class="muted">{t("The line holds a new token, and is shown only once.")}</p>
+              </Post>
             </div>
             <Arrivals envoys={arrived} first={total === 1} waiting={tokens.length > 0} />
           </Card>,
-          // A new fleet gets its first line without being asked.
-          <Card title={t("New line")}>
-            <NewToken atOnce={total === 0 && tokens.length === 0} />
+          <Card title={t("A line for many hosts")}>
+            <NewToken />
           </Card>,
           tokens.length > 0 && (
             <Card title={t("Tokens that can still be used")} flush>
@@ -126,11 +133,11 @@ function Arrivals(
   );
 }
 
-function NewToken({ atOnce }: { atOnce: boolean }): Html {
+function NewToken(): Html {
   return (
-    <Post action="/enrol" submit={t("Create a line")} into="line" atOnce={atOnce}>
+    <Post action="/enrol" submit={t("Create a line")} into="line">
       <div class="fields">
-        <Input label={t("How many hosts")} name="uses" type="number" min={1} value="1" />
+        <Input label={t("How many hosts")} name="uses" type="number" min={1} value="10" />
         <Input
           label={t("Hostname pattern")}
           name="pattern"

@@ -31,6 +31,7 @@ import {
   Pager,
   paging,
   plural,
+  redirect,
   Segments,
   Select,
   Status,
@@ -77,6 +78,18 @@ export const listPage: Page = {
       ),
       body: [<Search visit={visit} tags={tags} />, await attempt(() => results(visit))],
     };
+  },
+};
+
+/** The search box of every page. It goes straight to a host when only one can be meant. */
+export const findPage: Page = {
+  path: "/find",
+  needs: api.searchEnvoys,
+  async show({ api, query }): Promise<Response> {
+    const q = query("q");
+    const { envoys, total } = await api.searchEnvoys({ q });
+    const meant = q && envoys.find(({ hostname }) => total === 1 || hostname === q.toLowerCase());
+    return redirect(meant ? hostPath(meant.hostname) : withQuery("/envoys", { q }));
   },
 };
 

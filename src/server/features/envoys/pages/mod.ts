@@ -2,10 +2,10 @@ import type { Pages } from "../../../console/mod.ts";
 import { envoyActions } from "./actions.ts";
 import german from "./de.json" with { type: "json" };
 import { hostPages } from "./host.tsx";
-import { listPage } from "./list.tsx";
+import { findPage, listPage } from "./list.tsx";
 
 export const envoysPages: Pages = {
-  pages: [listPage, ...hostPages],
+  pages: [listPage, findPage, ...hostPages],
   actions: envoyActions,
   german,
 };

@@ -133,7 +133,7 @@ function Line({ item, mark, at }: { item: Item; mark: Child; at?: string }): Htm
     <li>
       {mark}
       <div class="grow">
-        <a class="name" href={item.href}>{item.title}</a>
+        <a class="name clip" href={item.href}>{item.title}</a>
         {item.detail && <small class="clip" title={item.detail}>{item.detail}</small>}
       </div>
       {at && <Time at={at} />}

@@ -105,7 +105,7 @@ function Answer(
           columns={[
             {
               head: t("Value"),
-              class: "fill half",
+              class: "fill",
               cell: ({ found, value, error }) => [
                 found
                   ? <code>{valueText(value, 2000)}</code>
@@ -123,7 +123,7 @@ function Answer(
             { head: t("Count"), class: "end", cell: ({ hosts }) => number(hosts.length) },
             {
               head: t("Hosts"),
-              class: "fill half",
+              class: "fill",
               cell: ({ hosts }) => <Chips names={hosts} href={traitsOf} most={8} />,
             },
           ]}

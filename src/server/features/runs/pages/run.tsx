@@ -59,7 +59,7 @@ function Resource(resource: ResourceResult): Html {
   const { type, summary, diff, output, error, streak = 0 } = resource;
   const states: Record<ResourceResult["action"], State> = {
     created: { label: t("Created"), tone: "good" },
-    updated: { label: t("Updated"), tone: "info" },
+    updated: { label: type === "exec" ? t("Ran") : t("Updated"), tone: "info" },
     removed: { label: t("Removed"), tone: "info" },
     noop: { label: t("Unchanged"), tone: "idle" },
     failed: { label: t("Failed"), tone: "bad" },

@@ -4,6 +4,7 @@ import type { Dispatched } from "../../../../contract/tasks.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import {
   type Action,
+  Banner,
   Card,
   Checkbox,
   Chips,
@@ -51,7 +52,11 @@ export const dispatchPage: Page = {
                 required
               />
               {named
-                ? [<Output text={named.command} />, <Params defaults={named.params} />]
+                ? [
+                  <Output text={named.command} />,
+                  <Params defaults={named.params} />,
+                  <small>{t("A field left empty below keeps what the definition says.")}</small>,
+                ]
                 : (
                   <Field
                     label={t("Command")}
@@ -160,12 +165,16 @@ async function dispatch(visit: Visit, form: Form, dryRun: boolean): Promise<Disp
 
 /** What a dry run found, above the button that posts the same form to `action` in earnest. */
 export function preview({ command, targets }: Dispatched, action: string, form: Form): Outcome {
+  const check = form.optional("healthCheck");
   const submit = plural(targets.length, ["Run on {n} host", "Run on {n} hosts"]);
   return {
     title: t("Preview"),
     show: (
       <Post action={action} submit={submit} values={Object.fromEntries(form.fields)}>
+        {form.checked("force") && <Banner tone="warn">{t("The server's guard is skipped.")}
+        </Banner>}
         <Output text={command} />
+        {check && [<b>{t("Health check")}</b>, <Output text={check} />]}
         <Batches targets={targets} />
       </Post>
     ),

@@ -28,7 +28,7 @@ export const tasksPages: Pages = {
         at: task.createdAt,
         icon: terminal,
         tone: stateOf(task).tone,
-        title: t("{actor} ran {command}", {
+        title: t("{actor} ran “{command}”", {
           actor: task.operator,
           command: clip(task.taskName ?? task.command, 48),
         }),

@@ -25,7 +25,7 @@ import {
   withQuery,
 } from "../../../console/mod.ts";
 
-const USUAL = "os.name, kernel.release, hardware.cpu_count, virtualization.kind";
+const USUAL = "os.name, os.version, kernel.release, virtualization.kind";
 const [MOST_COLUMNS, MOST_TALLIES, MOST_VALUES] = [12, 4, 5];
 
 export const inventoryPage: Page = {

@@ -116,7 +116,12 @@ function System({ traits }: { traits: Traits }): Html {
   return (
     <Facts
       facts={[
-        [t("Operating system"), text("os.name", "os.architecture")],
+        [
+          t("Operating system"),
+          [`${text("os.name")} ${text("os.version")}`.trim(), text("os.architecture")].filter(
+            Boolean,
+          ).join(" · "),
+        ],
         [t("Kernel"), text("kernel.release")],
         [t("Processors"), text("hardware.cpu_count", "hardware.cpu_model")],
         [t("Memory"), typeof memory === "number" && formatBytes(memory)],

@@ -17,7 +17,7 @@ export const workflowsPages: Pages = {
         at: run.createdAt,
         icon: workflow,
         tone: progress(run.status).tone,
-        title: t("{actor} started {name}", { actor: run.operator, name: run.workflowName }),
+        title: t("{actor} started “{name}”", { actor: run.operator, name: run.workflowName }),
         detail: [run.target, progress(run.status).label].filter(Boolean).join(" · "),
         href: path`/workflows/${run.id}`,
       })),

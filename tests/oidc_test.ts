@@ -1,0 +1,103 @@
+import { createServer } from "node:https";
+import Provider from "oidc-provider";
+import { browse, follow, sees } from "./support/browser.ts";
+import { assert, freePort, lacks, signedIn, startFleet } from "./support/mod.ts";
+import { session } from "./support/sign_in.ts";
+
+const ACCOUNTS = {
+  claimant: { email: "ops@example.org", email_verified: false, preferred_username: "ann" },
+  owner: { email: "OPS@example.org", email_verified: true, name: "Operations" },
+};
+
+/** A real provider that insists on PKCE. Its sign-in page is a link for each account. */
+function startProvider(server, port) {
+  const provider = new Provider(`https://127.0.0.1:${port}`, {
+    clients: [{
+      client_id: "muster",
+      client_secret: "s3:cr et",
+      redirect_uris: [`${server.url}/auth/callback`],
+    }],
+    pkce: { required: () => true },
+    claims: { email: ["email", "email_verified"], profile: ["name", "preferred_username"] },
+    features: { devInteractions: { enabled: false } },
+    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...ACCOUNTS[sub] }) }),
+  });
+  const answer = provider.callback();
+  const listener = createServer(
+    { cert: server.read("tls/cert"), key: server.read("tls/key") },
+    async (request, response) => {
+      if (!request.url.startsWith("/interaction/")) return answer(request, response);
+      const accountId = request.url.split("?")[1];
+      if (!accountId) {
+        const links = [...Object.keys(ACCOUNTS), "nobody"].map((name) =>
+          `<a href="?${name}">${name}</a>`
+        );
+        return response.setHeader("content-type", "text/html").end(links.join(" "));
+      }
+      const grant = new provider.Grant({ accountId, clientId: "muster" });
+      grant.addOIDCScope("openid email profile");
+      const result = ACCOUNTS[accountId]
+        ? { login: { accountId }, consent: { grantId: await grant.save() } }
+        : { error: "access_denied", error_description: "not on the list" };
+      await provider.interactionFinished(request, response, result);
+    },
+  ).listen(port, "127.0.0.1");
+  return {
+    [Symbol.dispose]() {
+      listener.close();
+      listener.closeAllConnections();
+    },
+  };
+}
+
+Deno.test({
+  name: "OIDC signs people in as viewers, and the bootstrap admin only by a verified address",
+  ignore: lacks("chromium"),
+}, async () => {
+  const port = freePort();
+  const oidc = {
+    issuer: `https://127.0.0.1:${port}`,
+    client_id: "muster",
+    client_secret: "s3:cr et",
+    ca_file: "tls/ca",
+    bootstrap_admin_email: "ops@example.org",
+  };
+  await using fleet = await startFleet({ settings: { auth: { method: "oidc", oidc } } });
+  const { server } = fleet;
+  await signedIn(server, "ann", "admin");
+  await assert.rejects(session(server, "ann"), /passwords are off/);
+  await using browser = await browse(server.url);
+
+  const early = await browser.open();
+  await early.goto("/auth/start");
+  await sees(early, "Cannot use the provider at");
+  using _provider = startProvider(server, port);
+
+  const signIn = async (account) => {
+    const page = await browser.open();
+    await page.goto("/account");
+    await follow(page, "Continue with single sign-on");
+    await follow(page, account);
+    return page;
+  };
+  await sees(await signIn("nobody"), "not on the list");
+  for (const account of ["claimant", "owner", "owner"]) {
+    await (await signIn(account)).waitForURL("/account");
+  }
+  const { users } = await fleet.api.listUsers();
+  assert.deepEqual(
+    users.map((user) => [user.username.replace(/-\w{8}$/, "-HASH"), user.role, user.email]),
+    [
+      ["ann", "admin", ""],
+      ["ann-HASH", "viewer", ""],
+      ["OPS@example.org", "admin", "OPS@example.org"],
+    ],
+  );
+
+  // An answer is no good in a browser that did not ask for it, or that asked for another.
+  await early.goto("/auth/callback?code=x&state=y");
+  await sees(early, "began in another browser");
+  await early.goto("/auth/start");
+  await early.goto(`/auth/callback?code=x&state=y&iss=${oidc.issuer}`);
+  await sees(early, /did not sign you in.*state/);
+});

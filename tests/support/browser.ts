@@ -1,0 +1,45 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { launchBrowser, openPage } from "../../scripts/fleet/browser.ts";
+import { assert } from "./mod.ts";
+
+export { typeSignIn } from "../../scripts/fleet/browser.ts";
+
+/** A Chromium in which every error on a page's console is collected. */
+export async function browse(url) {
+  const browser = await launchBrowser();
+  const errors = [];
+  return {
+    errors,
+    async open(options) {
+      const page = await openPage(browser, url, options);
+      page.on(
+        "console",
+        (line) => line.type() === "error" && errors.push(`${page.url()}: ${line.text()}`),
+      );
+      page.on("pageerror", (error) => errors.push(`${page.url()}: ${error.message}`));
+      return page;
+    },
+    [Symbol.asyncDispose]: () => browser.close(),
+  };
+}
+
+export function press(scope, name) {
+  return scope.getByRole("button", { name, exact: true }).click();
+}
+
+export function follow(scope, name) {
+  return scope.getByRole("link", { name, exact: true }).first().click();
+}
+
+export function sees(scope, text) {
+  return scope.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+/** Asserts that axe finds nothing serious on the page as it stands. */
+export async function accessible(page) {
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode()
+    .options({ preload: false, resultTypes: ["violations"] }).analyze();
+  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .map(({ id, nodes: [first] }) => `${id}: ${first.html.slice(0, 200)} ${first.failureSummary}`);
+  assert.deepEqual(serious, [], page.url());
+}
