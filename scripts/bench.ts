@@ -3,6 +3,7 @@ import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
 import { consolePages } from "./bench/console.ts";
+import { converge } from "./bench/converge.ts";
 import { core } from "./bench/core.ts";
 import { inventory } from "./bench/inventory.ts";
 import { publish } from "./bench/publish.ts";
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   console: consolePages,
   publish,
   inventory,
+  converge,
   tasks,
 };
 
