@@ -106,7 +106,8 @@ interface Source<T> extends Guarded {
 export interface Parts {
   /** Cards on a host's summary. */
   hostCards: HostPanel[];
-  hostTabs: (HostPanel & { slug: string; label(): string })[];
+  /** A `still` tab has no live updates, as for one that asks the envoy. */
+  hostTabs: (HostPanel & { slug: string; label(): string; still?: boolean })[];
   /** Buttons at the top of a host's page. */
   hostActions: HostPanel[];
   /** What needs an operator. */

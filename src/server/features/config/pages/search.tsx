@@ -82,7 +82,7 @@ async function results(visit: Visit): Promise<Html> {
             },
             {
               head: t("Variables"),
-              class: "mono",
+              class: "fill mono",
               cell: ({ vars }) =>
                 Object.keys(vars).length === 0
                   ? <None />

@@ -118,7 +118,9 @@ function Arrivals(
               <Host name={hostname} /> {t("has joined")}
             </span>
             <small class="grow">
-              <Time at={enrolledAt} />
+              <span class="wide">
+                <Time at={enrolledAt} />
+              </span>
             </small>
             <Status {...convergence(status)} />
           </div>

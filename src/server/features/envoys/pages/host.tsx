@@ -54,7 +54,7 @@ async function show(visit: Visit): Promise<View> {
     tabs: [{ slug: "", label: () => t("Summary") }, ...tabs].map((own) => (
       { label: own.label(), href: hostPath(reference, own.slug), current: own.slug === slug }
     )),
-    liveMs: 2000,
+    liveMs: tab?.still ? undefined : 2000,
     body: [
       <Banners envoy={envoy} />,
       await (tab ? attempt(() => tab.show(visit, envoy)) : summary()),

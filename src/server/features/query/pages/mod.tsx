@@ -106,11 +106,14 @@ function Answer(
             {
               head: t("Value"),
               class: "fill",
-              cell: ({ found, value, error }) => [
+              cell: ({ found, value, error, hosts }) => [
                 found
                   ? <code>{valueText(value, 2000)}</code>
                   : <span class="muted">{t("It has no such trait")}</span>,
                 error && <div class="bad inked">{error}</div>,
+                <div class="narrow">
+                  <Chips names={hosts} href={traitsOf} most={3} />
+                </div>,
               ],
             },
             {
@@ -123,7 +126,7 @@ function Answer(
             { head: t("Count"), class: "end", cell: ({ hosts }) => number(hosts.length) },
             {
               head: t("Hosts"),
-              class: "fill",
+              class: "wide fill",
               cell: ({ hosts }) => <Chips names={hosts} href={traitsOf} most={8} />,
             },
           ]}

@@ -3,7 +3,6 @@ import terminal from "lucide-static/icons/square-terminal.svg" with { type: "tex
 import { api } from "../../../../contract/api.ts";
 import type { TaskRun } from "../../../../contract/tasks.ts";
 import {
-  Badge,
   Banner,
   Card,
   CountsMeter,
@@ -129,7 +128,7 @@ export const historyPage: Page = {
               },
               {
                 head: t("When"),
-                class: "wide end muted",
+                class: "end muted",
                 cell: ({ createdAt }) => <Time at={createdAt} />,
               },
             ]}
@@ -189,7 +188,7 @@ export const definitionsPage: Page = {
               {
                 head: t("Schedule"),
                 class: "wide",
-                cell: ({ schedule }) => schedule ? <Badge>{schedule.cron}</Badge> : <None />,
+                cell: ({ schedule }) => schedule ? <code>{schedule.cron}</code> : <None />,
               },
               may(api.dispatchTask) &&
               {

@@ -116,7 +116,7 @@ export const listPage: Page = {
                 },
                 {
                   head: t("When"),
-                  class: "wide end muted",
+                  class: "end muted",
                   cell: ({ createdAt }) => <Time at={createdAt} />,
                 },
               ]}
