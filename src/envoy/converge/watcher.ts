@@ -1,4 +1,3 @@
-import { accessSync, constants } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Log } from "../../lib/log.ts";
 import { sleep } from "../../lib/timers.ts";
@@ -28,8 +27,10 @@ export class Watcher implements Disposable {
     const { interest, folders } = survey(watched);
     const same = !this.#stale && folders.size === this.#folders.size &&
       folders.isSubsetOf(this.#folders);
+    const fresh = [...interest].filter(([path]) => !this.#interest.has(path));
     this.#interest = interest;
-    if (same) return;
+    // An edit to one of these, between the run that made it and now, was passed over.
+    if (same) return fresh.forEach(([, ids]) => this.touched(ids));
 
     const wasPolling = this.#poll !== undefined;
     this[Symbol.dispose]();
@@ -104,8 +105,10 @@ function survey(
 function watchable(folder: string): string | undefined {
   try {
     const real = Deno.realPathSync(folder);
-    accessSync(real, constants.R_OK);
-    return Deno.statSync(real).isDirectory ? real : undefined;
+    if (!Deno.statSync(real).isDirectory) return undefined;
+    // Not `access`, which Deno works out from the mode, as if root were like anyone else.
+    if (Deno.build.os !== "windows") Deno.openSync(real).close();
+    return real;
   } catch {
     return undefined;
   }
