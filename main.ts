@@ -13,7 +13,10 @@ if (asEnvoy) defineEnvoyCommands(program);
 else {
   program.description("Keeps a fleet of hosts in the state that you declare");
   addServerCommands(program);
-  addOperatorCommands(program);
+  addOperatorCommands(
+    program,
+    async (root) => (await import("./src/server/commands/offline_secrets.ts")).offlineSecrets(root),
+  );
   defineEnvoyCommands(program.command("envoy"));
 }
 Deno.exit(await runCommandLine(program, Deno.args));

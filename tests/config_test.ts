@@ -83,6 +83,15 @@ Deno.test("reload reads live/, and after a failed one the last good tree serves 
   await exits((await fleet.enroll("new")).cli(["once"]), 0);
   assert.equal(fleet.read("new", "motd"), "edited");
 
+  // An emptied folder is a valid tree, and would take every policy away.
+  for (const name of ["hosts", "configcrates"]) {
+    Deno.removeSync(fleet.server.path(`live/${name}`), { recursive: true });
+  }
+  await exits(fleet.server.cli(["config", "reload"]), 1, /reload with --allow-unmatched/);
+  await fleet.server.killAndRestart();
+  const after = await fleet.api.configStatus();
+  assert.deepEqual([after.healthy, after.version, after.envoys.matched], [false, 3, 2]);
+
   Deno.removeSync(fleet.server.path("live"), { recursive: true });
   await assert.rejects(fleet.api.reloadConfig(), /no folder/);
   await fleet.server.killAndRestart();

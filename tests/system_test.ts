@@ -32,7 +32,17 @@ const unable = !isRoot || lacksNamespaces ||
     "update-ca-certificates",
   );
 
-for (const subject of ["contract", "packages", "services", "accounts", "machine", "example"]) {
+for (
+  const subject of [
+    "contract",
+    "packages",
+    "services",
+    "accounts",
+    "usercrates",
+    "machine",
+    "example",
+  ]
+) {
   const ignore = unable || (subject === "example" && !existsSync(DEBS));
   Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
     using layers = new Scratch();

@@ -9,12 +9,18 @@ import { clip, count } from "../lib/text.ts";
 
 /** What a publish, rollback or reload did. `done` leads the last line. */
 export function printOutcome(done: string, outcome: PublishOutcome): void {
-  const { version, changed_files, removed_files, affected_envoys, warnings } = outcome;
+  const { version, affected_envoys, warnings } = outcome;
   printWarnings(warnings);
-  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
-  for (const path of removed_files) print(paint("red", "  removed  "), path);
+  printChangedFiles(outcome);
   const get = affected_envoys === 1 ? "gets" : "get";
   print(`${done} version ${version}. ${count(affected_envoys, "envoy")} ${get} a new policy.`);
+}
+
+export function printChangedFiles(
+  { changed_files, removed_files }: Pick<PublishOutcome, "changed_files" | "removed_files">,
+): void {
+  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
+  for (const path of removed_files) print(paint("red", "  removed  "), path);
 }
 
 /** A publish record, and its diff. */
@@ -57,7 +63,11 @@ export function printHostTrace(trace: MatchedTrace): void {
     Resources: String(trace.resource_count),
   });
   print();
-  const bySource = Map.groupBy(configcrates, (name) => configcrate_sources[name]!);
+  const bySource = Map.groupBy([
+    ...configcrates.map((name) => ({ name, source: configcrate_sources[name]! })),
+    ...Object.entries(trace.usercrate_sources).filter(([name]) => trace.usercrates.includes(name))
+      .map(([name, source]) => ({ name: `user:${name}`, source })),
+  ], ({ source }) => source);
   printBranch({
     label: [paint("bold", hostname)],
     children: [...bySource].map(([source, names]) => {
@@ -66,7 +76,7 @@ export function printHostTrace(trace: MatchedTrace): void {
         .map(({ role }) => role);
       return {
         label: [paint("cyan", source), note("included by", includers)],
-        children: names.map((name) => ({ label: [name] })),
+        children: names.map(({ name }) => ({ label: [name] })),
       };
     }),
   });

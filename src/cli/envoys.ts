@@ -6,6 +6,7 @@ import { parseDuration } from "../lib/duration.ts";
 import { print, printJson, printTable } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
+import { addSnapshotCommands } from "./envoy_snapshots.ts";
 import { printEnvoy, printEnvoys, printRuns } from "./envoy_views.ts";
 import { confirm, misuse } from "./prompts.ts";
 
@@ -14,6 +15,7 @@ export function addEnvoysCommands(program: Command): void {
     .description("See and manage the fleet. An envoy is named by its hostname or its id.");
   addReading(noun);
   addChanging(noun);
+  addSnapshotCommands(noun);
 }
 
 function addReading(noun: Command): void {

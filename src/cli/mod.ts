@@ -8,6 +8,8 @@ import { addLoginCommands } from "./login.ts";
 import { addFleetCommands } from "./overview.ts";
 import { addQueryCommand } from "./query.ts";
 import { addSchedulesCommands } from "./schedules.ts";
+import { addSecretsCommands } from "./secrets.ts";
+import type { OpenOffline } from "./secrets_session.ts";
 import { addTaskCommands } from "./task.ts";
 import { addRebootsCommands } from "./reboots.ts";
 import { addTokensCommands } from "./tokens.ts";
@@ -15,12 +17,13 @@ import { addUsersCommands } from "./users.ts";
 import { addWorkflowCommands } from "./workflow.ts";
 
 /** Adds the commands that work through a server's API. */
-export function addOperatorCommands(program: Command): void {
+export function addOperatorCommands(program: Command, offlineSecrets: OpenOffline): void {
   addEnrollTokenCommands(program);
   addFleetCommands(program);
   addEnvoysCommands(program);
   addInventoryCommand(program);
   addConfigCommands(program);
+  addSecretsCommands(program, offlineSecrets);
   addTaskCommands(program);
   addWorkflowCommands(program);
   addSchedulesCommands(program);

@@ -4,15 +4,19 @@ import { bootstrapApi } from "./bootstrap.ts";
 import { configApi } from "./config.ts";
 import { configHistoryApi } from "./config_history.ts";
 import { configOrphansApi } from "./config_orphans.ts";
+import { configPlanApi } from "./config_plan.ts";
+import { configRolloutApi } from "./config_rollout.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { definitionsApi } from "./definitions.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
+import { fileSnapshotsApi } from "./file_snapshots.ts";
 import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
+import { secretsApi } from "./secrets.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
 import { taskResultsApi } from "./task_results.ts";
@@ -42,5 +46,9 @@ export const api = {
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,
+  ...configPlanApi,
+  ...configRolloutApi,
   ...configTraceApi,
+  ...fileSnapshotsApi,
+  ...secretsApi,
 };

@@ -1,6 +1,7 @@
 import { z } from "zod/v4";
 import { MIB } from "../lib/bytes.ts";
 import { MusterError } from "../lib/errors.ts";
+import { ROLLOUT_STATES, staging } from "./config_rollout.ts";
 import { problem, queryFlag, time } from "./fields.ts";
 import { route } from "./route.ts";
 
@@ -28,6 +29,8 @@ export const configStatus = z.object({
   digest: z.string().describe("Of the tree being served"),
   files: z.int(),
   orphans: z.int().describe("Things on hosts whose resources have left the policy"),
+  rollout: z.enum(ROLLOUT_STATES).nullable().describe("The state of the latest"),
+  secrets_problem: z.string().describe("Why some envoys stay on their last policy, or empty"),
   envoys: z.object({
     total: z.int(),
     matched: z.int(),
@@ -36,14 +39,22 @@ export const configStatus = z.object({
 });
 export type ConfigStatus = z.output<typeof configStatus>;
 
-export const publishOutcome = z.object({
-  version: z.int(),
+/** A tree as a tar archive: the largest, and room for the archive's headers. */
+export const TREE_UPLOAD = { upload: { contentType: "application/x-tar" }, bodyLimit: 320 * MIB };
+
+export const treeChanges = z.object({
   changed_files: z.array(z.string()),
   removed_files: z.array(z.string()),
-  affected_envoys: z.int().describe("How many envoys get a different policy"),
   warnings: z.array(problem),
 });
+
+export const publishOutcome = treeChanges.extend({
+  version: z.int(),
+  affected_envoys: z.int().describe("How many envoys get a different policy or lookup"),
+});
 export type PublishOutcome = z.output<typeof publishOutcome>;
+
+const allow_unmatched = queryFlag.describe("Go on although a matched host would lose its match");
 
 export const configApi = {
   configStatus: route({
@@ -58,6 +69,7 @@ export const configApi = {
     path: "/api/v1/config/reload",
     summary: "Read the live tree from disk again",
     access: "config.publish",
+    query: z.object({ allow_unmatched }),
     response: configStatus.extend(publishOutcome.shape),
   }),
   publishTree: route({
@@ -66,16 +78,15 @@ export const configApi = {
     summary: "Validate a stacks tree, sent as a tar archive, and serve it",
     access: "config.publish",
     query: z.object({
-      allow_unmatched: queryFlag.describe("Go on although a matched host would lose its match"),
+      allow_unmatched,
       force: queryFlag.describe("Go on although it would undo another's publish or a rollback"),
       origin: publishOrigin,
       pulled: z.string().max(100).optional().describe("The snapshot last pulled into this copy"),
       expect_version: z.string().min(1).max(100).optional()
         .describe("Refuse unless this number or snapshot is being served"),
+      ...staging.shape,
     }),
-    upload: { contentType: "application/x-tar" },
-    // The largest tree, and room for the archive's headers.
-    bodyLimit: 320 * MIB,
+    ...TREE_UPLOAD,
     response: publishOutcome,
   }),
 };

@@ -34,6 +34,8 @@ const matchedTrace = z.object({
   configcrates: names.describe("In the order that they run"),
   excluded: names,
   configcrate_sources: z.record(z.string(), z.string()),
+  usercrates: names,
+  usercrate_sources: z.record(z.string(), z.string()),
   var_sources: z.array(varSource),
   resource_count: z.int().describe("As written: one with for_each counts once"),
 });

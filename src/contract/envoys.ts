@@ -148,6 +148,8 @@ const directives = z.object({
   /** 0 is for ever. */
   policyMaxAgeMs: z.number(),
   maintenanceUntil: z.number().nullable(),
+  /** How long snapshots of files are kept. 0 is for ever. */
+  retentionMs: z.number().default(0),
   /** The envoy converges whenever this changes. */
   updateSerial: z.number(),
   streamEdit: streamEditRules.optional(),

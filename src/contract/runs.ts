@@ -22,7 +22,10 @@ export type ResourceResult = z.output<typeof resourceResult>;
 export const runReport = z.object({
   id: z.string().max(64),
   policy_hash: z.string().max(64),
-  trigger: z.string().max(32).describe("start, policy, interval, forced, drift, resume or apply"),
+  inputs_hash: z.string().max(64).optional().describe("Of its lookups and rotations of secrets"),
+  trigger: z.string().max(32).describe(
+    "start, policy, interval, forced, drift, resume, restore or apply",
+  ),
   status: z.enum(["converged", "degraded", "failed"]),
   drift: z.enum(DRIFT),
   started_at: time,

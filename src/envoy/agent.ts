@@ -11,13 +11,16 @@ import { MusterError, STATUS } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
 import { untilAborted } from "../lib/shutdown.ts";
 import { settlesWithin, sleep } from "../lib/timers.ts";
+import { answerTheServer } from "./answers.ts";
 import { Contact } from "./contact.ts";
+import { Books } from "./converge/books.ts";
 import { Converger, type Drift } from "./converge/converger.ts";
 import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
 import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
 import { RebootTurns } from "./reboots/turns.ts";
+import { Undo } from "./snapshots/undo.ts";
 import { ContentStore } from "./state/content_store.ts";
 import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
@@ -59,7 +62,7 @@ export class Agent {
   readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
   /** Whether it stays running, and so has time to collect traits between runs. */
   #resident = false;
-  #policyHash: string | undefined;
+  #inForce: string;
   #told: { condition?: unknown; status?: unknown } = {};
 
   constructor(private readonly state: StateFolder, clock: Clock, private readonly log: Log) {
@@ -82,16 +85,27 @@ export class Agent {
     const timings = (): Directives => contact.directives;
     const checkIn = () => ({
       policyHash: this.policies.held?.hash ?? "",
+      lookupsHash: this.policies.held?.inputs.lookupsHash ?? "",
       traitsHash: traits.hash,
       lastRunAt: Date.parse(this.#converger.lastRun?.finished_at ?? "") || 0,
     });
     const link = this.link = new Link({ credentials, outbox, timings, checkIn, clock, log });
     const changed = (): void => this.#policyChanged();
-    this.policies = new PolicyKeeper({ state, credentials, content, link, log, changed });
-    this.#policyHash = this.policies.held?.hash;
+    const policies = new PolicyKeeper({ state, credentials, content, link, log, changed });
+    [this.policies, this.#inForce] = [policies, nameOf(policies.held)];
     const mayChange = (): boolean => !this.#stopping.signal.aborted && !contact.hold();
-    const { hostname } = identity;
-    this.#converger = new Converger({ state, hostname, content, outbox, mayChange, clock, log });
+    const books = new Books(state, identity.hostname, () => policies.masker);
+    const mask = (text: string): string => policies.masker.mask(text);
+    const undo = new Undo({
+      state,
+      mask,
+      era: () => `${policies.held?.hash} ${timings().updateSerial}`,
+      retentionMs: () => timings().retentionMs,
+      clock,
+      log,
+    });
+    const parts = { state, credentials, link, content, books, undo, policies, outbox, clock, log };
+    this.#converger = new Converger({ ...parts, mayChange });
     this.#scheduler = new Scheduler({
       converge: async (trigger, drift) => changedIds(await this.converge(trigger, drift)),
       watched: () => this.#converger.watched,
@@ -100,17 +114,26 @@ export class Agent {
       clock,
       log,
     });
-    const mask = (text: string): string => text;
-    this.#tasks = new TaskRunner({ state, credentials, link, outbox, mask, clock, log });
-    answerQueries(link, traits);
+    this.#tasks = new TaskRunner({ ...parts, mask });
+    answerQueries(link, traits, () => policies.masker);
+    answerTheServer({
+      ...parts,
+      mask,
+      converger: this.#converger,
+      traitsFor: async (policy) => (await traits.current(groupsUsedBy(policy))).traits,
+      facilities: () => ({ streamEdit: timings().streamEdit }),
+      hold: () => contact.hold(),
+      restored: () => void this.#scheduler.request("restore"),
+      stopping: this.#stopping.signal,
+    });
 
     this.#reboots = new RebootTurns({ state, link, mayChange, signal: this.#killing.signal, log });
     followScripts({ state, credentials, link, traits });
     contact.follow(link, (before) => this.#contactChanged(before));
-    link.onNotice(
-      traitsWantedNotice,
-      ({ have }) => link.notify(traitsNotice, traits.updateFor(have)),
-    );
+    link.onNotice(traitsWantedNotice, ({ have }) => {
+      const update = traits.updateFor(have);
+      link.notify(traitsNotice, { ...update, changed: policies.masker.maskAll(update.changed) });
+    });
     link.on("connected", () => this.#told.condition = undefined);
     link.on("answered", () => this.#firstContact.resolve(undefined));
     link.on("lost", (reason) => this.#firstContact.resolve(reason));
@@ -209,8 +232,8 @@ export class Agent {
 
   #policyChanged(): void {
     this.#tell();
-    if (this.policies.held?.hash === this.#policyHash) return;
-    this.#policyHash = this.policies.held?.hash;
+    if (nameOf(this.policies.held) === this.#inForce) return;
+    this.#inForce = nameOf(this.policies.held);
     void this.#scheduler.request("policy");
   }
 
@@ -264,4 +287,9 @@ export class Agent {
       this.log.warn("could not write the status file", { error });
     }
   }
+}
+
+/** Differs whenever the policy or its inputs do. */
+function nameOf(held: HeldPolicy | undefined): string {
+  return `${held?.hash} ${held?.inputs.hash}`;
 }

@@ -17,7 +17,7 @@ Deno.test("a policy is refused if it is older, foreign, of another kind, or need
       credentials,
       5,
     );
-  assert.equal(open({}).serial, 5);
+  assert.equal(open({}).document.serial, 5);
   assert.throws(() => open({ serial: 4 }), /older than/);
   assert.throws(() => open({ envoyId: "you" }), /another envoy/);
   assert.throws(() => open({ kind: "task" }), /not signed/);

@@ -68,6 +68,17 @@ export function* stringsIn(value: unknown, path: ValuePath = []): Generator<[str
   }
 }
 
+/** A copy of a value with each plain string replaced. Marked scalars stay as they are. */
+export function mapStrings<T>(value: T, replace: (text: string) => Value): T {
+  const map = (own: unknown): unknown => {
+    if (typeof own === "string") return replace(own);
+    if (Array.isArray(own)) return own.map(map);
+    if (!isMap(own)) return own;
+    return Object.fromEntries(Object.entries(own).map(([key, item]) => [key, map(item)]));
+  };
+  return map(value) as T;
+}
+
 /** What lies at `path` inside a value, if anything. */
 export function valueAt(value: unknown, path: ValuePath): unknown {
   let current = value;

@@ -5,6 +5,7 @@ import type { MatchBlock } from "./tree/hosts.ts";
 import type { Level } from "./tree/level.ts";
 import type { Tree } from "./tree/load.ts";
 import { expandRoles, type Role } from "./tree/roles.ts";
+import { crateOfUser, userOf } from "./usercrates.ts";
 
 export interface Assignment {
   /** From the root down. */
@@ -14,6 +15,7 @@ export interface Assignment {
   weakestFirst: Level[];
   /** In the order that they run, each with the first level that gave it. */
   configcrates: Map<string, Level>;
+  usercrates: Map<string, Level>;
   /** Those that a level gave and an `exclude` took away. */
   excluded: string[];
   vars: ValueMap;
@@ -33,18 +35,25 @@ export function assignmentOf(tree: Tree, block: MatchBlock): Assignment {
   const own = block.override ? [block, block.override] : [block];
 
   const configcrates = new Map<string, Level>();
+  const usercrates = new Map<string, Level>();
   const excluded = new Set<string>();
   // An environment's configcrates run before the roles', and yet its vars are the stronger.
   for (const level of [...commons, ...environment, ...roles, ...own]) {
-    for (const name of level.exclude) if (configcrates.delete(name)) excluded.add(name);
+    for (const name of level.exclude) {
+      if (configcrates.delete(name) || usercrates.delete(userOf(name) ?? "")) excluded.add(name);
+    }
     for (const name of level.configcrates) {
       if (!configcrates.has(name)) configcrates.set(name, level);
       excluded.delete(name);
     }
+    for (const name of level.usercrates) {
+      if (!usercrates.has(name)) usercrates.set(name, level);
+      excluded.delete(crateOfUser(name));
+    }
   }
   const weakestFirst = [...commons, ...roles, ...environment, ...own];
   const vars = weakestFirst.reduce((weak, level) => mergeValues(weak, level.vars), {});
-  return { commons, roles, weakestFirst, configcrates, excluded: [...excluded], vars };
+  return { commons, roles, weakestFirst, configcrates, usercrates, excluded: [...excluded], vars };
 }
 
 /** Every block, each followed by the forms that its overrides give it. */

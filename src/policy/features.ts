@@ -3,12 +3,21 @@ import type { Configcrate, Policy } from "./policy.ts";
 import { attributeNames, RESOURCE_TYPES } from "./resources/mod.ts";
 
 /** Parts of the language itself. A change in what a policy can say adds a name here. */
-const LANGUAGE_FEATURES = ["policy.1", "when", "for_each"];
+const LANGUAGE_FEATURES = [
+  "policy.1",
+  "when",
+  "for_each",
+  "lookups",
+  "secrets",
+  "usercrates",
+];
 
 /** The parts of the language that a configcrate uses, with each resource type and attribute. */
-export function featuresOf({ resources }: Configcrate): string[] {
+export function featuresOf({ resources, lookups }: Configcrate): string[] {
   const features = new Set(["policy.1"]);
-  for (const { type, attributes, when, for_each } of resources) {
+  if (lookups) features.add("lookups");
+  for (const { type, attributes, when, for_each, watch_secret } of resources) {
+    if (watch_secret) features.add("secrets");
     if (when !== undefined) features.add("when");
     if (for_each !== undefined) features.add("for_each");
     features.add(type);

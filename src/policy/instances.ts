@@ -8,7 +8,7 @@ import { type CrateScope, naming } from "./render.ts";
 import { hasMarkup } from "./template/markup.ts";
 import type { Rendered } from "./template/renderer.ts";
 
-const ROOTS = ["vars", "traits", "hostname", "item"];
+const ROOTS = ["vars", "traits", "lookups", "hostname", "item"];
 const MOST_INSTANCES = 10_000;
 
 /** The summary of a resource that its condition keeps idle. */
@@ -77,17 +77,17 @@ async function itemsOf(forEach: Value, scope: CrateScope): Promise<Rendered<Map<
         evaluate(parseResourceExpression(forEach).expression, (path) => renderer.lookup(path))
       )
       : renderer.value(forEach);
-    return { value: byKey(value), hadEmpty };
+    return { value: byKey(value, scope), hadEmpty };
   });
 }
 
-function byKey(collection: Value): Map<string, Value> {
+function byKey(collection: Value, scope: CrateScope): Map<string, Value> {
   let entries: [string, Value][];
   if (Array.isArray(collection)) {
-    entries = collection.map((item, index) => [
-      scalarText(isMap(item) ? valueAt(item, ["name"]) : item) ?? String(index),
-      item,
-    ]);
+    entries = collection.map((item, index) => {
+      const key = scalarText(valueAt(item, ["name"]) ?? valueAt(item, ["hostname"]) ?? item);
+      return [key === undefined || scope.holdsSecret(key) ? String(index) : key, item];
+    });
   } else if (isMap(collection)) {
     entries = Object.entries(collection).map(([key, value]) => [key, { key, value }]);
   } else throw new Error("it must give a list or a map");

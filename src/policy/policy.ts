@@ -13,12 +13,31 @@ const resource = z.object({
   sensitive: z.boolean(),
   when: z.string().optional(),
   for_each: anyValue.optional(),
+  watch_secret: z.array(z.string()).optional(),
+  /** Whom it runs as, if it is a usercrate's. */
+  user: z.string().optional(),
   /** As written, with templates not yet rendered. */
   attributes: anyMap,
 });
 export type Resource = z.output<typeof resource>;
 
-const configcrate = z.object({ name: z.string(), vars: anyMap, resources: z.array(resource) });
+/** Hosts that meet all that is given. An `environment` is empty for hosts that have none. */
+const lookup = z.object({
+  role: z.string().optional(),
+  environment: z.string().optional(),
+  configcrate: z.string().optional(),
+  match: z.array(z.string()).optional(),
+  traits: z.array(z.string()),
+  allow_empty: z.boolean(),
+});
+export type Lookup = z.output<typeof lookup>;
+
+const configcrate = z.object({
+  name: z.string(),
+  vars: anyMap,
+  lookups: z.record(z.string(), lookup).optional(),
+  resources: z.array(resource),
+});
 export type Configcrate = z.output<typeof configcrate>;
 
 const content = z.object({ sha256: sha256Hex, size: z.int() });
@@ -34,8 +53,18 @@ export const policy = policyNeeds.extend({
   templates: z.record(z.string(), z.string()),
   /** Each file that a resource names. An envoy fetches these by digest. */
   files: z.record(z.string(), content),
+  /** The paths of the secrets that its resources use. Their values travel apart from it. */
+  secrets: z.array(z.string()).optional(),
+  /** Whose usercrates are among the configcrates. */
+  users: z.array(z.object({ name: z.string(), home: z.string().optional() })).optional(),
 });
 export type Policy = z.output<typeof policy>;
+
+/** The paths of the secrets whose rotation a policy's resources wait for. */
+export function watchedSecrets({ configcrates }: Policy): string[] {
+  const resources = configcrates.flatMap((configcrate) => configcrate.resources);
+  return [...new Set(resources.flatMap(({ watch_secret = [] }) => watch_secret))].sort();
+}
 
 /** `crate/site` for `crate/site[shop]`, which is one instance of it. Other ids stay as they are. */
 export function bareId(id: string): string {

@@ -1,13 +1,24 @@
 import { describeError } from "../lib/errors.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
 import { mergeValues, scalarText, type Value, type ValueMap } from "../lib/values.ts";
+import { exposeLookups } from "./lookups.ts";
 import type { Configcrate, Policy, Resource } from "./policy.ts";
 import type { ResourceType } from "./resources/mod.ts";
 import { containsMarkup, hasMarkup } from "./template/markup.ts";
 import type { Rendered, Renderer } from "./template/renderer.ts";
+import { atHome } from "./usercrates.ts";
 
 /** What templates can use beside vars. */
-export type HostFacts = { hostname: string; traits: Record<string, unknown> };
+export interface HostFacts {
+  hostname: string;
+  traits: Record<string, unknown>;
+  /** What each lookup found, by configcrate and by name. */
+  lookups?: Record<string, Record<string, unknown[]>>;
+  /** The home folder of each user who has a usercrate. */
+  homes?: ReadonlyMap<string, string>;
+  /** The values of the secrets, none of which may become a part of a name. */
+  secrets?: readonly string[];
+}
 
 /** Renders one configcrate's resources and templates for one host. */
 export class CrateScope {
@@ -25,13 +36,18 @@ export class CrateScope {
     return new CrateScope(this.policy, this.configcrate, { ...this.facts, item });
   }
 
+  holdsSecret(text: string): boolean {
+    return this.facts.secrets?.some((secret) => text.includes(secret)) ?? false;
+  }
+
   /** Liquid is slow to load, so it waits until something needs it. */
   async renderer(): Promise<Renderer> {
     const { Renderer } = await import("./template/renderer.ts");
     if (this.#renderer) return this.#renderer;
-    const { item, ...facts } = this.facts;
+    const { item, hostname, traits } = this.facts;
+    const lookups = exposeLookups(this.configcrate, this.facts.lookups?.[this.configcrate.name]);
     const vars = mergeValues(this.configcrate.vars, this.policy.vars);
-    return this.#renderer = new Renderer(vars, facts, item);
+    return this.#renderer = new Renderer(vars, { hostname, traits, lookups }, item);
   }
 
   /** A resource's attributes, rendered and checked against its type. */
@@ -53,7 +69,9 @@ export class CrateScope {
     if (pathHadEmpty && (values.state === "absent" || purges)) {
       throw new Error("a substitution in the path came out empty, so nothing is removed");
     }
-    const checked = checkSchema(type.attributes, values, `a ${type.name} resource`);
+    const home = this.facts.homes?.get(resource.user ?? "");
+    const placed = home === undefined ? values : atHome(type.name, values, home);
+    const checked = checkSchema(type.attributes, placed, `a ${type.name} resource`);
     if (!checked.ok) throw new Error(checked.issues.map(({ message }) => message).join("; "));
     return checked.value;
   }

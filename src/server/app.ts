@@ -8,16 +8,18 @@ import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
-import { createDocs } from "./features/docs/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
+import { createDocs } from "./features/docs/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
-import { createLink, type Link, linkMigrations } from "./features/link/mod.ts";
+import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
+import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
+import { createSnapshots } from "./features/snapshots/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
 import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
@@ -42,6 +44,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   enrollmentMigrations,
   runsMigrations,
   traitsMigrations,
+  secretsMigrations,
   rebootsMigrations,
   configMigrations,
   tasksMigrations,
@@ -74,9 +77,14 @@ export async function createApp(platform: Platform): Promise<App> {
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
-  const config = await createConfig({ root, db, envoys, link, keys, settings, clock, log });
-
+  const questions = new Questions(link, keys.policy, clock);
+  const traits = createTraits({ db, envoys, link, clock });
   const targets = createTargets({ db, envoys });
+  const supply = new SecretSupply(platform);
+  const config = await createConfig(
+    { root, db, envoys, link, questions, traits, targets, supply, keys, settings, clock, log },
+  );
+
   const published = () => config.tree()?.definitions;
   const definitions = createDefinitions({ root, published, settings, log });
   const running = { db, envoys, targets, catalog: definitions.catalog, settings, clock, log };
@@ -98,7 +106,9 @@ export async function createApp(platform: Platform): Promise<App> {
       ownExecutable: thisExecutable().path,
     }),
     createRuns({ db, envoys, link, settings, clock, log }),
-    createTraits({ db, envoys, link, clock }),
+    traits,
+    createSecrets({ ...platform, supply, audienceOf: config.audienceOf }),
+    createSnapshots({ db, envoys, questions }),
     definitions,
     tasks,
     workflows,

@@ -83,6 +83,9 @@ export function defineEnvoyCommands(envoy: Command): Command {
 
   command("stop", "Stop an envoy that no service manager runs", "")
     .action(async () => (await import("./stop.ts")).stop(await state()));
+
+  envoy.command("as-user <user>", { hidden: true })
+    .action(async (user: string) => (await import("../users/worker.ts")).work(user));
   return envoy;
 }
 

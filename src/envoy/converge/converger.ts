@@ -1,28 +1,33 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod/v4";
 import { orphansResult } from "../../contract/config_orphans.ts";
 import { type RunReport, runResult } from "../../contract/runs.ts";
 import { removePartials } from "../../lib/atomic_file.ts";
 import type { Clock } from "../../lib/clock.ts";
-import type { JsonFile } from "../../lib/json_file.ts";
+import { SECOND } from "../../lib/duration.ts";
+import { MusterError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
+import { SerialQueue } from "../../lib/serial_queue.ts";
 import { count } from "../../lib/text.ts";
+import { settlesWithin } from "../../lib/timers.ts";
 import type { HeldPolicy } from "../policy_keeper.ts";
+import type { Undo } from "../snapshots/undo.ts";
 import type { ContentStore } from "../state/content_store.ts";
 import type { StateFolder } from "../state/folder.ts";
 import type { Outbox } from "../state/outbox.ts";
 import type { CollectedTraits } from "../traits/collect.ts";
+import type { Books } from "./books.ts";
 import { Journal } from "./journal.ts";
-import { Notifications } from "./notifications.ts";
-import { changedOrphans, type Ledger, ledger, updateLedger } from "./orphans.ts";
-import { type Plan, planPolicy } from "./plan.ts";
-import { buildReport, changedAnything, resultsById, sameCondition } from "./report.ts";
+import { changedOrphans, updateLedger } from "./orphans.ts";
+import { type Plan, withProviders } from "./plan.ts";
+import { buildReport, changedAnything, resultsById, sameCondition, wasUnder } from "./report.ts";
+import { Rotations } from "./rotations.ts";
 import { type RunOptions, runPlan } from "./run.ts";
 
 interface Deps {
   state: StateFolder;
-  hostname: string;
+  books: Books;
+  undo: Undo;
   content: ContentStore;
   outbox: Outbox;
   /** Asked before each change. */
@@ -50,22 +55,19 @@ export interface RunRequest {
 
 /** With the server away for long, the oldest unsent runs beyond this many are dropped. */
 const UNSENT_RUNS_KEPT = 10_000;
+const TURN_MS = 15 * SECOND;
 
 /** Runs the policy and keeps the books: what is owed, what changed, and what is worth reporting. */
 export class Converger {
   lastRun: RunReport | undefined;
   readonly #journal: Journal;
-  readonly #notifications: Notifications;
-  readonly #ledgerFile: JsonFile<Ledger>;
-  #ledger: Ledger;
-  #planned: { key: string; plan: Plan } | undefined;
+  readonly #turns = new SerialQueue();
+  readonly #rotations: Rotations;
+  #planned: { held: HeldPolicy; facts: string; plan: Plan } | undefined;
 
   constructor(private readonly deps: Deps) {
-    const owed = deps.state.file("notifications.json", z.array(z.string()));
-    this.#notifications = new Notifications(owed.read(), (ids) => owed.write(ids));
     this.#journal = new Journal(deps.state.at("journal.jsonl"));
-    this.#ledgerFile = deps.state.file("managed.json", ledger);
-    this.#ledger = this.#ledgerFile.readIfSound() ?? [];
+    this.#rotations = new Rotations(deps.state);
     this.lastRun = deps.state.lastRun.readIfSound();
   }
 
@@ -75,22 +77,45 @@ export class Converger {
   }
 
   /** Gives `undefined` when the run was abandoned, or was a repair with nothing to do. */
-  async run(
+  run(request: RunRequest): Promise<RunReport | undefined> {
+    return this.#turns.run(() => this.#run(request));
+  }
+
+  /** Does some work while no run is under way, or throws if one goes on for too long. */
+  async betweenRuns<T>(work: () => Promise<T>): Promise<T> {
+    let state: "waiting" | "begun" | "refused" = "waiting";
+    const done = this.#turns.run(() => {
+      if (state === "refused") throw new Error("too late");
+      state = "begun";
+      return work();
+    });
+    if (await settlesWithin(done, TURN_MS) || state !== "waiting") return await done;
+    state = "refused";
+    throw new MusterError("conflict", "the envoy is in a long run. Try again when it has ended");
+  }
+
+  async #run(
     { trigger, held, traits, drift, facilities, signal }: RunRequest,
   ): Promise<RunReport | undefined> {
-    const { content, mayChange, clock } = this.deps;
+    const { books, undo, content, mayChange, clock } = this.deps;
     const startedAt = clock();
     const previous = this.lastRun;
     const plan = await this.#planFor(held, traits);
-    const before = resultsById(previous?.policy_hash === held.hash ? previous : undefined);
+    const under = { policyHash: held.hash, inputsHash: held.inputs.hash };
+    const before = resultsById(wasUnder(previous, under) ? previous : undefined);
     const repair = drift?.only && before.size > 0 ? drift.only : undefined;
+    books.discretion.beforeRun(plan);
+    this.#rotations.notify(plan, held.inputs.rotations, books.notifications);
+    if (!repair) undo.prune();
     const results = await runPlan(plan, {
       repair,
       previous: before,
       touchedMeanwhile: drift?.meanwhile,
       facilities,
       signal,
-      notifications: this.#notifications,
+      notifications: books.notifications,
+      redact: books.discretion.redactorFor(plan),
+      withhold: (step) => undo.whyLeftAlone(step),
       content: (file) => content.file(file),
       mayChange: () => {
         if (!mayChange()) return false;
@@ -101,7 +126,7 @@ export class Converger {
     });
     if (!results) return undefined;
 
-    const about = { trigger, policyHash: held.hash, startedAt, finishedAt: clock(), previous };
+    const about = { ...under, trigger, startedAt, finishedAt: clock(), previous };
     const report = buildReport(this.#journal.merge(results), about);
     const uneventful = previous && !changedAnything(report) && sameCondition(report, previous);
     // Our own writes are seen by the watcher too. Finding them in order is not a run.
@@ -109,6 +134,8 @@ export class Converger {
       this.#journal.clear();
       return undefined;
     }
+    books.discretion.afterRun(plan, results);
+    books.users.forgetSettled(held.policy, results);
     this.#noteOrphans({ plan, results, now: report.finished_at });
     if (!uneventful || changedAnything(previous)) this.#record(report);
     this.#journal.clear();
@@ -117,13 +144,14 @@ export class Converger {
     return report;
   }
 
-  async #planFor({ policy, hash }: HeldPolicy, traits: CollectedTraits): Promise<Plan> {
-    const key = `${hash} ${traits.hash}`;
-    if (this.#planned?.key === key) return this.#planned.plan;
-    const plan = await planPolicy(policy, { hostname: this.deps.hostname, traits: traits.traits });
-    this.#notifications.keepOnly(new Set(plan.steps.map(({ id }) => id)));
+  async #planFor(held: HeldPolicy, { traits, hash }: CollectedTraits): Promise<Plan> {
+    const { books, undo } = this.deps;
+    const facts = `${hash} ${await books.users.note(held.policy)}`;
+    if (this.#planned?.held === held && this.#planned.facts === facts) return this.#planned.plan;
+    const plan = withProviders(await books.plan({ ...held, traits }), (step) => undo.guard(step));
+    books.notifications.keepOnly(new Set(plan.steps.map(({ id }) => id)));
     if (!this.#planned && this.#journal.open) this.#sweep(plan);
-    this.#planned = { key, plan };
+    this.#planned = { held, facts, plan };
     return plan;
   }
 
@@ -139,13 +167,14 @@ export class Converger {
   }
 
   /** The server is told before the ledger is saved, so that a crash repeats it and loses nothing. */
-  #noteOrphans(run: Parameters<typeof updateLedger>[1]): void {
-    const next = updateLedger(this.#ledger, run);
-    if (isDeepStrictEqual(next, this.#ledger)) return;
-    const orphans = changedOrphans(this.#ledger, next);
-    if (orphans) this.deps.outbox.add(orphansResult, { orphans });
-    this.#ledgerFile.write(next);
-    this.#ledger = next;
+  #noteOrphans(run: Omit<Parameters<typeof updateLedger>[1], "mask">): void {
+    const { books, outbox } = this.deps;
+    // Masked as it is noted, since a thing may be orphaned long after its secret was forgotten.
+    const next = updateLedger(books.ledger, { ...run, mask: (text) => books.masker().mask(text) });
+    if (isDeepStrictEqual(next, books.ledger)) return;
+    const orphans = changedOrphans(books.ledger, next);
+    if (orphans) outbox.add(orphansResult, { orphans });
+    books.ledger = next;
   }
 
   #record(report: RunReport): void {

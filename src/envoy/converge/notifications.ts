@@ -9,6 +9,11 @@ export class Notifications {
     this.#owed = new Set(owed);
   }
 
+  /** The same debts, in a list that is saved nowhere. */
+  copy(): Notifications {
+    return new Notifications(this.#owed);
+  }
+
   has(id: string): boolean {
     return this.#owed.has(id);
   }

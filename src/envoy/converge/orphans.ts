@@ -12,6 +12,8 @@ import type { Plan, PlannedStep } from "./plan.ts";
 export const ledger = z.array(
   orphan.extend({
     isPath: z.boolean(),
+    /** What is reported in place of a subject that has a secret in it. */
+    masked: z.string().optional(),
     within: z.string().optional(),
     since: orphan.shape.since.optional(),
   }),
@@ -19,10 +21,19 @@ export const ledger = z.array(
 export type Ledger = z.output<typeof ledger>;
 type Entry = Ledger[number];
 
-/** The ledger after a run. `results` are in the order of the plan's steps. */
+interface Run {
+  plan: Plan;
+  /** In the order of the plan's steps. */
+  results: readonly ResourceResult[];
+  now: string;
+  /** Hides secrets in what things are called. */
+  mask(text: string): string;
+}
+
+/** The ledger after a run. */
 export function updateLedger(
   before: Ledger,
-  { plan, results, now }: { plan: Plan; results: readonly ResourceResult[]; now: string },
+  { plan, results, now, mask }: Run,
 ): Ledger {
   const after = new Map(before.map((entry) => [keyOf(entry), entry]));
   const named = new Set<string>();
@@ -32,6 +43,7 @@ export function updateLedger(
     if (step.fault !== undefined) unclear.add(step.id);
     const succeeded = !["failed", "skipped"].includes(results[index]!.action);
     for (const entry of entriesOf(step)) {
+      if (mask(entry.subject) !== entry.subject) entry.masked = mask(entry.subject);
       const key = keyOf(entry);
       named.add(key);
       if (succeeded && valueAt(step, ["attributes", "state"]) === "absent") after.delete(key);
@@ -54,8 +66,8 @@ export function updateLedger(
 /** The orphans in a ledger, or `undefined` if they are those of the one before. */
 export function changedOrphans(before: Ledger, after: Ledger): Orphan[] | undefined {
   const [old, orphans] = [before, after].map((entries) =>
-    entries.flatMap(({ resource, type, subject, since }) =>
-      since ? [{ resource, type, subject, since }] : []
+    entries.flatMap(({ resource, type, subject, masked, since }) =>
+      since ? [{ resource, type, subject: masked ?? subject, since }] : []
     )
   );
   return isDeepStrictEqual(old, orphans) ? undefined : orphans;

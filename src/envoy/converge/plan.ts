@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { describeError } from "../../lib/errors.ts";
 import { slicer } from "../../lib/timers.ts";
 import { valueAt } from "../../lib/values.ts";
-import type { Policy } from "../../policy/policy.ts";
+import type { Policy, Resource } from "../../policy/policy.ts";
 import { Removals } from "../../policy/removals.ts";
 import type { CrateScope, HostFacts } from "../../policy/render.ts";
 import { claimName } from "../../policy/resources/resource_type.ts";
@@ -18,6 +18,9 @@ export type PlannedStep =
     | { fault: string; idle?: undefined }
     | { fault?: undefined; idle: string }
   );
+
+/** A step that has something to check. */
+export type ActiveStep = Extract<PlannedStep, { provider: Provider }>;
 
 /** A policy made ready to run. It holds for as long as the policy and the host's facts do. */
 export interface Plan {
@@ -38,7 +41,7 @@ export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan
       continue;
     }
     try {
-      const provider = await providerOf(step.resource.type);
+      const provider = await providerFor(step.resource);
       const attributes = await scope.attributes(step.resource, provider.type);
       await claims.add({ id: step.id, scope, provider, attributes });
       for (const path of provider.watches?.(attributes) ?? []) {
@@ -51,6 +54,30 @@ export async function planPolicy(policy: Policy, facts: HostFacts): Promise<Plan
     await pause();
   }
   return plan;
+}
+
+/** The same plan, with other providers in place of its own. */
+export function withProviders(plan: Plan, replace: (step: ActiveStep) => Provider): Plan {
+  const steps = plan.steps.map((step) =>
+    isActive(step) ? { ...step, provider: replace(step) } : step
+  );
+  return { ...plan, steps };
+}
+
+export function isActive(step: PlannedStep): step is ActiveStep {
+  return step.fault === undefined && step.idle === undefined;
+}
+
+/** The paths that a step cares about. */
+export function pathsOf(step: PlannedStep): string[] {
+  return isActive(step) ? step.provider.watches?.(step.attributes) ?? [] : [];
+}
+
+async function providerFor({ type, user }: Resource): Promise<Provider> {
+  const provider = await providerOf(type);
+  return user === undefined
+    ? provider
+    : (await import("../users/as_user.ts")).asUser(provider, user);
 }
 
 interface Claimant {

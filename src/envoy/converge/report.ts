@@ -5,11 +5,12 @@ import { timestamp } from "../../lib/clock.ts";
 import { resourceId } from "../../policy/policy.ts";
 
 /** All of a run's diffs and output together. Past this, the rest is left out. */
-const DETAIL_LIMIT = MIB;
+export const DETAIL_LIMIT = MIB;
 
 interface Circumstances {
   trigger: string;
   policyHash: string;
+  inputsHash?: string;
   startedAt: number;
   finishedAt: number;
   previous?: RunReport;
@@ -19,9 +20,17 @@ export function resultsById(report: RunReport | undefined): Map<string, Resource
   return new Map(report?.resources.map((own) => [resourceId(own.configcrate, own.name), own]));
 }
 
+/** Whether a run was of this policy, with these lookups and secrets. */
+export function wasUnder(
+  report: RunReport | undefined,
+  { policyHash, inputsHash = "" }: Pick<Circumstances, "policyHash" | "inputsHash">,
+): boolean {
+  return report?.policy_hash === policyHash && (report.inputs_hash ?? "") === inputsHash;
+}
+
 export function buildReport(results: readonly ResourceResult[], about: Circumstances): RunReport {
   // Under a new policy a change is what was asked for. Only under the same one is it drift.
-  const samePolicy = about.previous?.policy_hash === about.policyHash;
+  const samePolicy = wasUnder(about.previous, about);
   const before = resultsById(about.previous);
   let detail = 0;
   const resources = results.map((result): ResourceResult => {
@@ -38,6 +47,7 @@ export function buildReport(results: readonly ResourceResult[], about: Circumsta
   return {
     id: crypto.randomUUID(),
     policy_hash: about.policyHash,
+    ...about.inputsHash && { inputs_hash: about.inputsHash },
     trigger: about.trigger,
     status: results.every(succeeded)
       ? "converged"
@@ -61,9 +71,10 @@ export function changedIds(report: RunReport | undefined): Set<string> {
 
 /** Whether two runs left the host in the same condition, whatever each had to do. */
 export function sameCondition(a: RunReport, b: RunReport): boolean {
-  const condition = ({ policy_hash, resources }: RunReport): string =>
+  const condition = ({ policy_hash, inputs_hash, resources }: RunReport): string =>
     JSON.stringify([
       policy_hash,
+      inputs_hash,
       resources.map((own) => succeeded(own) || [own.action, own.error]),
     ]);
   return condition(a) === condition(b);

@@ -28,6 +28,10 @@ export interface RunOptions {
   previous?: ReadonlyMap<string, ResourceResult>;
   /** Gives the resources whose paths were touched lately, to repair them while a slow one works. */
   touchedMeanwhile?(): ReadonlySet<string>;
+  /** Why a resource is to be left alone, if it is. That skips nothing else. */
+  withhold?(step: PlannedStep): string | undefined;
+  /** Takes out of a result whatever must not be reported. */
+  redact?(result: ResourceResult, step: PlannedStep): ResourceResult;
   /** Called before each change. If it gives false, the run is abandoned. */
   mayChange?(): boolean;
   /** Called after each change. */
@@ -44,8 +48,8 @@ export async function runPlan(
   plan: Plan,
   options: RunOptions,
 ): Promise<ResourceResult[] | undefined> {
-  using folders = new Folders();
-  const run = new Run(plan, folders, options);
+  await using cleanup = new AsyncDisposableStack();
+  const run = new Run(plan, cleanup, options);
   const pause = slicer();
   const results: ResourceResult[] = [];
   for (const step of plan.steps) {
@@ -68,13 +72,16 @@ class Run {
   readonly #blocked = new Map<string, string>();
   readonly #notifiedNow = new Set<string>();
   readonly #results = new Map<string, ResourceResult>();
+  readonly #folders: Folders;
   #touchedHost = false;
 
   constructor(
     private readonly plan: Plan,
-    private readonly folders: Folders,
+    private readonly cleanup: AsyncDisposableStack,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.#folders = cleanup.use(new Folders());
+  }
 
   async take(step: PlannedStep): Promise<ResourceResult | undefined> {
     const { id, configcrate, resource } = step;
@@ -91,7 +98,7 @@ class Run {
       this.#blocked.set(id, id);
       this.#stoppedCrates.set(configcrate.name, id);
     }
-    const result: ResourceResult = {
+    const whole: ResourceResult = {
       configcrate: configcrate.name,
       name: resource.name,
       type: resource.type,
@@ -100,6 +107,7 @@ class Run {
       ...resource.sensitive && { diff: undefined, output: undefined },
       duration_ms: Math.round(performance.now() - started),
     };
+    const result = this.options.redact?.(whole, step) ?? whole;
     this.#results.set(id, result);
     if (result.changed) this.options.changed?.(result);
     return result;
@@ -111,8 +119,8 @@ class Run {
    */
   async repairBeside(busy: PlannedStep, touched: ReadonlySet<string>): Promise<void> {
     if (touched.size === 0) return;
-    using folders = new Folders();
-    const aside = new Run(this.plan, folders, { ...this.options, repair: undefined });
+    await using cleanup = new AsyncDisposableStack();
+    const aside = new Run(this.plan, cleanup, { ...this.options, repair: undefined });
     for (const step of this.plan.steps) {
       const { id } = step;
       if (!touched.has(id) || step === busy || busy.notifiers.includes(id)) continue;
@@ -137,6 +145,8 @@ class Run {
       notifications.settle([step.id]);
       return { action: "noop", summary: step.idle };
     }
+    const withheld = this.options.withhold?.(step);
+    if (withheld !== undefined) return { action: "skipped", summary: withheld };
     const owed = notifications.has(step.id);
     const heldBy = owed ? this.#failureAmong(step.notifiers) : undefined;
     try {
@@ -153,11 +163,11 @@ class Run {
     } catch (error) {
       return {
         action: "failed",
-        error: clip(this.folders.readable(describeError(error)), 2000),
+        error: clip(this.#folders.readable(describeError(error)), 2000),
         output: error instanceof FailureWithOutput ? error.output || undefined : undefined,
       };
     } finally {
-      if (this.#touchedHost) this.folders.forget();
+      if (this.#touchedHost) this.#folders.forget();
       this.#touchedHost = false;
     }
   }
@@ -189,7 +199,8 @@ class Run {
     const { scope } = step;
     const { content, signal, notifications, facilities = {} } = this.options;
     return {
-      folders: this.folders,
+      folders: this.#folders,
+      cleanup: this.cleanup,
       notified,
       signal,
       facilities,

@@ -18,7 +18,7 @@ export interface LinkDeps {
   credentials: Credentials;
   outbox: ResultQueue;
   timings(): Pick<Directives, "checkInMs" | "jitterPercent" | "answerMs">;
-  checkIn(): { policyHash: string; traitsHash: string; lastRunAt: number };
+  checkIn(): { policyHash: string; lookupsHash: string; traitsHash: string; lastRunAt: number };
   clock: Clock;
   log: Log;
 }

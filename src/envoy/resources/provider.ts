@@ -26,6 +26,8 @@ export interface Host {
   /** A file in the policy. */
   source(name: string): TreeFile;
   around: Surroundings;
+  /** Disposed when the run ends. */
+  cleanup: AsyncDisposableStack;
   facilities: Facilities;
   signal: AbortSignal;
   /** The resource's `timeout`, which replaces the usual limits on its programs. */

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { join, resolve } from "node:path";
 import { z } from "zod/v4";
 import { directivesNotice, pause } from "../../contract/envoys.ts";
@@ -6,6 +7,7 @@ import { storedDocument } from "../../contract/signed_document.ts";
 import { errorCode, MusterError } from "../../lib/errors.ts";
 import { JsonFile } from "../../lib/json_file.ts";
 import { lockHolder, tryLock } from "../../lib/lock_file.ts";
+import { KEY_BYTES, newKey } from "../../lib/sealing.ts";
 import { sleep } from "../../lib/timers.ts";
 
 const identity = z.object({
@@ -21,6 +23,9 @@ const identity = z.object({
   revoked: z.boolean(),
 });
 export type Identity = z.output<typeof identity>;
+
+/** A policy, and in the same write the sealed documents of its inputs. */
+const cachedPolicy = storedDocument.extend({ inputs: z.base64().optional() });
 
 const liveStatus = z.object({
   connected: z.boolean(),
@@ -46,8 +51,16 @@ export class StateFolder {
     return this.file("pending-key.json", z.string());
   }
 
-  get policy(): JsonFile<z.output<typeof storedDocument>> {
-    return this.file("policy.json", storedDocument);
+  get policy(): JsonFile<z.output<typeof cachedPolicy>> {
+    return this.file("policy.json", cachedPolicy);
+  }
+
+  /** Seals secrets and snapshots, so that no copy or search of one file shows them. */
+  sealingKey(): Buffer {
+    const file = this.file("sealing-key.json", z.hex().length(2 * KEY_BYTES));
+    let key = file.readIfSound();
+    if (!key) file.write(key = newKey().toString("hex"));
+    return Buffer.from(key, "hex");
   }
 
   get directives(): JsonFile<z.output<typeof directivesNotice.schema>> {

@@ -11,6 +11,7 @@ export const DEFAULT_DIRECTIVES: Directives = {
   answerMs: 30 * SECOND,
   policyMaxAgeMs: 24 * HOUR,
   maintenanceUntil: null,
+  retentionMs: 0,
   updateSerial: 0,
 };
 

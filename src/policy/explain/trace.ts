@@ -18,7 +18,7 @@ export function traceHost(
   { hostname, configcrate }: { hostname: string; configcrate?: string },
 ): MatchedTrace {
   const assignment = assignmentOf(tree, block);
-  const { commons, roles, configcrates, excluded } = assignment;
+  const { commons, roles, configcrates, usercrates, excluded } = assignment;
   const pattern = block.match.find((pattern) => globMatcher(pattern)(hostname))!;
   const narrowed = <T extends { configcrates: string[] }>(entries: T[]): T[] =>
     configcrate === undefined ? entries : entries
@@ -50,6 +50,10 @@ export function traceHost(
     inheritance: narrowed(inheritance),
     configcrates: [...configcrates.keys()].filter((name) => name === (configcrate ?? name)),
     excluded,
+    usercrates: configcrate === undefined ? [...usercrates.keys()] : [],
+    usercrate_sources: Object.fromEntries(
+      [...usercrates].map(([name, { source }]) => [name, source]),
+    ),
     configcrate_sources: Object.fromEntries(
       [...configcrates].map(([name, { source }]) => [name, source]),
     ),
@@ -66,17 +70,17 @@ export interface PlacedEnvoy {
   block: MatchBlock | undefined;
 }
 
-/** The envoys that are given a configcrate, and the patterns that would give it and have none. */
-export async function traceConfigcrate(
+/** The envoys that are given a crate, and the patterns that would give it and have none. */
+export async function traceCrate(
   tree: Tree,
-  name: string,
+  { subject, value }: Pick<InverseTrace, "subject" | "value">,
   fleet: Iterable<PlacedEnvoy>,
 ): Promise<Required<Pick<InverseTrace, "envoys" | "tree_refs">>> {
   const pause = slicer();
   const carriers = new Map<MatchBlock, Omit<TreeRef, "match">>();
   const patterns: { block: MatchBlock; match: string }[] = [];
   const carries = (block: MatchBlock): boolean => {
-    const carrier = assignmentOf(tree, block).configcrates.get(name)?.source;
+    const carrier = assignmentOf(tree, block)[`${subject}s`].get(value)?.source;
     if (carrier) carriers.set(block, { environment: block.environment ?? "", carrier });
     return carrier !== undefined;
   };

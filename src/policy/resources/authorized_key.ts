@@ -10,7 +10,7 @@ export function keyIn(line: string): string | undefined {
   return KEY_LINE.exec(line)?.[1];
 }
 
-const key = parsed(
+export const key = parsed(
   "one public key, as in a .pub file",
   (line) => !/[\0\r\n]/.test(line) && keyIn(line) ? line : undefined,
 );

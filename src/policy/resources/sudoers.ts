@@ -3,7 +3,7 @@ import { asText, flag, listOf, nonEmptyText } from "../../lib/scalars.ts";
 import { accountName, presence } from "./attributes.ts";
 import { atMostOneOf, oneWhenPresent, resourceType } from "./resource_type.ts";
 
-const command = asText(
+export const command = asText(
   z.string().trim().regex(/^(ALL|\/[^\0\r\n]+)$/, "must be ALL, or start with an absolute path"),
 );
 

@@ -8,29 +8,36 @@ export interface Inspection {
   fault?: { message: string; line?: number; column?: number };
   /** Names that must be defined whichever way the template goes, as `["vars", "port"]`. */
   needs: string[][];
+  /** Every name in it, as far as it is written out. */
+  mentions: string[][];
 }
 
 const engine = createEngine({ usual: String, unquoted: String });
 
 export function inspectTemplate(text: string, { command }: { command: boolean }): Inspection {
   try {
-    const needs = neededNames(engine.parse(text));
-    return { fault: command ? quotingFault(text) : undefined, needs };
+    return { ...namesIn(engine.parse(text)), fault: command ? quotingFault(text) : undefined };
   } catch (error) {
-    return { fault: explainLiquidError(error), needs: [] };
+    return { fault: explainLiquidError(error), needs: [], mentions: [] };
   }
 }
 
-function neededNames(templates: Template[]): string[][] {
+function namesIn(templates: Template[]): Omit<Inspection, "fault"> {
   const { globals } = engine.analyzeSync(templates, { partials: false });
   const unconditional = templates.filter((template) =>
     template instanceof Output && template.value.filters[0]?.name !== "default"
   );
-  return engine.globalVariableSegmentsSync(unconditional, { partials: false }).flatMap((name) => {
-    const dynamic = name.findIndex((segment) => typeof segment !== "string");
-    const fixed = name.slice(0, dynamic < 0 ? undefined : dynamic).map(String);
-    return fixed[0] !== undefined && Object.hasOwn(globals, fixed[0]) ? [fixed] : [];
-  });
+  return {
+    needs: engine.globalVariableSegmentsSync(unconditional, { partials: false }).map(writtenOut)
+      .filter(([root]) => root !== undefined && Object.hasOwn(globals, root)),
+    mentions: Object.values(globals).flat().map(({ segments }) => writtenOut(segments)),
+  };
+}
+
+/** The parts of a name up to the first that only a host can work out, or that is an index. */
+function writtenOut(name: readonly unknown[]): string[] {
+  const dynamic = name.findIndex((segment) => typeof segment !== "string");
+  return name.slice(0, dynamic < 0 ? undefined : dynamic).map(String);
 }
 
 /** A value is substituted as a quoted word, which protects nothing inside other quotes. */

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { type Liquid, Output, Tag, type Template, toValue } from "liquidjs";
+import { secretIn } from "../../contract/secret_path.ts";
 import { shellWord } from "../../lib/shell_word.ts";
 import { isMap, isMarked, type Value, valueAt, type ValueMap } from "../../lib/values.ts";
 import {
@@ -93,6 +94,7 @@ export class Renderer {
 
   /** A value as Liquid sees it. `name` is set for a var, to tell when it refers to itself. */
   #expose(value: Value, name: string | undefined): unknown {
+    if (secretIn(value) !== undefined) throw new Error(`this host was not given ${value}`);
     if (typeof value === "string") return hasMarkup(value) ? this.#evaluate(value, name) : value;
     if (isMarked(value)) return toLiquid(value);
     if (typeof value !== "object" || value === null) return value;

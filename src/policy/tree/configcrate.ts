@@ -1,12 +1,14 @@
 import { z } from "zod/v4";
 import { formatPlace } from "../../lib/problems.ts";
 import { anyMap, anyValue, section } from "../../lib/scalars.ts";
+import { didYouMean } from "../../lib/suggest.ts";
 import { featuresOf } from "../features.ts";
 import type { Configcrate, Content, Resource } from "../policy.ts";
 import { RESOURCE_TYPES } from "../resources/mod.ts";
 import type { Assets } from "./assets.ts";
 import { checkExpressions } from "./expression_checks.ts";
 import type { Located } from "./findings.ts";
+import { readLookups } from "./lookups.ts";
 import { checkStrings, type VarUse } from "./markup_checks.ts";
 import { readResource } from "./resource.ts";
 
@@ -23,58 +25,88 @@ export interface ConfigcrateFile {
   written: Map<string, Located>;
   /** False when the file could not be parsed, so that nothing is known of what it holds. */
   readable: boolean;
+  /** Where its lookups are. */
+  writtenLookups: Located | undefined;
+  /** Set for a usercrate. */
+  user?: { name: string; home?: string };
 }
 
-export const configcrateKeys = section({
+/** The keys of a configcrate, which a usercrate has too. */
+export const CRATE_KEYS = {
   vars: anyMap.default({}),
+  lookups: anyMap.default({}),
   resources: z.array(anyValue).default([]),
-});
+};
+export const configcrateKeys = section(CRATE_KEYS);
 
 /** Reads a configcrate from the root of its file, reporting what is wrong with it. */
-export async function readConfigcrate(
+export function readConfigcrate(
   name: string,
   root: Located | undefined,
   assets: Assets,
 ): Promise<ConfigcrateFile> {
-  const keys = root?.check(configcrateKeys, "a configcrate");
+  return readCrate(name, root, { keys: root?.check(configcrateKeys, "a configcrate"), assets });
+}
+
+interface Reading {
+  keys: z.output<typeof configcrateKeys> | undefined;
+  assets: Assets;
+  /** Resources that come before those which are written. */
+  leading?: Resource[];
+}
+
+/** Reads what configcrates and usercrates have in common, from keys that passed their schema. */
+export async function readCrate(
+  name: string,
+  root: Located | undefined,
+  { keys, assets, leading = [] }: Reading,
+): Promise<ConfigcrateFile> {
   const file: ConfigcrateFile = {
-    configcrate: { name, vars: keys?.vars ?? {}, resources: [] },
+    configcrate: { name, vars: keys?.vars ?? {}, resources: [...leading] },
     features: [],
     templates: new Map(),
     sources: new Map(),
     varUses: [],
     writtenVars: root?.at("vars"),
-    written: new Map(),
+    writtenLookups: root?.at("lookups"),
+    written: new Map(root && leading.map((resource) => [resource.name, root])),
     readable: keys !== undefined,
   };
   if (!root || !keys) return file;
 
-  await checkStrings(root.at("vars"));
+  const lookups = Object.keys(keys.lookups);
+  if (lookups.length > 0) file.configcrate.lookups = readLookups(root.at("lookups"), lookups);
+  const uses = await checkStrings(root.at("vars"));
   for (const index of keys.resources.keys()) {
     const item = root.at("resources", index);
     const resource = readResource(item, name);
     if (!resource) continue;
-    await checkExpressions(resource, item);
-    await gatherNeeds(file, { resource, item, assets });
+    uses.push(...await checkExpressions(resource, item));
+    uses.push(...await gatherNeeds(file, { resource, item, assets }));
     const earlier = file.written.get(resource.name);
     if (earlier) {
-      item.at("name").problem(
-        `duplicate resource name "${resource.name}", also at ${formatPlace(earlier.place)}`,
-      );
+      const where = earlier === root
+        ? "which the account has"
+        : `also at ${formatPlace(earlier.place)}`;
+      item.at("name").problem(`duplicate resource name "${resource.name}", ${where}`);
     } else {
       file.written.set(resource.name, item);
       file.configcrate.resources.push(resource);
     }
   }
+  for (const { root: kind, path: [used], place } of uses) {
+    if (kind !== "lookups" || used === undefined || lookups.includes(used)) continue;
+    root.findings.problem(place, `${name} has no lookup "${used}"${didYouMean(used, lookups)}`);
+  }
   file.features = featuresOf(file.configcrate);
   return file;
 }
 
-/** Adds the templates, files and vars that a resource needs. */
+/** Adds the templates, files and vars that a resource needs. Gives all the names that it uses. */
 async function gatherNeeds(
   file: ConfigcrateFile,
   { resource, item, assets }: { resource: Resource; item: Located; assets: Assets },
-): Promise<void> {
+): Promise<VarUse[]> {
   const type = RESOURCE_TYPES.get(resource.type);
   const uses: VarUse[] = [];
   for (const key of Object.keys(resource.attributes)) {
@@ -96,4 +128,5 @@ async function gatherNeeds(
   }
   // A condition may be what keeps the resource from the hosts that lack a var.
   if (resource.when === undefined) file.varUses.push(...uses.filter(({ root }) => root === "vars"));
+  return uses;
 }

@@ -94,8 +94,8 @@ export function checkTogether(files: readonly ConfigcrateFile[]): void {
 }
 
 /** The path that a resource owns, unless only its host can tell. The envoy checks those. */
-function literalClaim({ type, attributes, when, for_each }: Resource): string | undefined {
-  if (when !== undefined || for_each !== undefined) return undefined;
+function literalClaim({ type, attributes, when, for_each, user }: Resource): string | undefined {
+  if (when !== undefined || for_each !== undefined || user !== undefined) return undefined;
   const key = RESOURCE_TYPES.get(type)?.claims;
   const path = key && scalarText(attributes[key]);
   if (!path || path.includes("{")) return undefined;

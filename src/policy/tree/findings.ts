@@ -9,6 +9,8 @@ import { readWhole, type TreeFile } from "./files.ts";
 export class Findings {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
+  /** Where each secret is named. Only a server can tell whether it exists. */
+  readonly secrets = new Map<string, Place[]>();
 
   problem(place: Place, message: string): void {
     this.problems.push({ ...place, message });

@@ -5,7 +5,7 @@ import { formatPlace } from "../../lib/problems.ts";
 import { anyMap, anyValue, asText, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
 import { PatternIndex } from "../pattern_index.ts";
 import type { Located } from "./findings.ts";
-import { checkNames, type Level, LEVEL_KEYS, type Names, readLevel } from "./level.ts";
+import { checkNames, type Known, type Level, LEVEL_KEYS, readLevel } from "./level.ts";
 
 /** What the hosts whose names match should have. */
 export interface MatchBlock extends Level {
@@ -16,9 +16,6 @@ export interface MatchBlock extends Level {
   overrides: ReadonlyMap<string, MatchBlock>;
   override?: Level & { hostname: string };
 }
-
-/** What a file under `hosts/` can refer to. */
-export type Known = Record<"configcrates" | "roles" | "environments", Names>;
 
 const hostsFile = section({ envoys: z.array(anyValue).default([]) });
 const commonKeys = section(LEVEL_KEYS);
@@ -35,7 +32,7 @@ const blockKeys = section({
 /** Reads a `common.yaml`. */
 export function readCommon(root: Located, known: Known): Promise<Level> {
   const keys = root.check(commonKeys, "a common.yaml");
-  return readLevel(root, { ...keys, source: root.file }, known.configcrates);
+  return readLevel(root, { ...keys, source: root.file }, known);
 }
 
 /** Reads the match blocks of a file under `hosts/`. */
@@ -44,7 +41,7 @@ export async function readMatchBlocks(root: Located, known: Known): Promise<Matc
   for (const index of root.check(hostsFile, "a hosts file")?.envoys.keys() ?? []) {
     const written = root.at("envoys", index);
     const keys = written.check(blockKeys, "a match block");
-    const level = await readLevel(written, { ...keys, source: root.file }, known.configcrates);
+    const level = await readLevel(written, { ...keys, source: root.file }, known);
     checkNames(written.at("roles"), "role", known.roles);
     checkNames(written.at("environment"), "environment", known.environments);
     if (!keys) continue;
@@ -65,7 +62,7 @@ async function readOverrides(
   for (const name of names) {
     const written = block.written.at("overrides", name);
     const keys = { ...written.check(overrideKeys, "an override"), source: block.source };
-    const level = await readLevel(written, keys, known.configcrates);
+    const level = await readLevel(written, keys, known);
     const host = hostname.safeParse(name).data;
     if (host && !overrides.has(host)) {
       overrides.set(host, { ...block, override: { ...level, hostname: host } });

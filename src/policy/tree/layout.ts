@@ -5,7 +5,7 @@ import type { TreeFiles } from "./files.ts";
 import type { Findings } from "./findings.ts";
 
 const YAML = /\.ya?ml$/i;
-const YAML_FOLDERS = ["configcrates", "hosts", "tasks", "workflows"];
+const YAML_FOLDERS = ["configcrates", "usercrates", "hosts", "tasks", "workflows"];
 const CONTENT_FOLDERS = ["templates", "files"];
 const TOP_FILES = ["roles.yaml", "environments.yaml"];
 
@@ -44,7 +44,7 @@ export function checkLayout(findings: Findings, files: TreeFiles): void {
       const names = top === path ? TOP_FILES : [...YAML_FOLDERS, ...CONTENT_FOLDERS];
       const advice = nearest(top, names)
         ? didYouMean(top, names)
-        : `. YAML belongs under ${YAML_FOLDERS.join("/ or ")}/, or in ${TOP_FILES.join(" or ")}`;
+        : `. YAML belongs under ${YAML_FOLDERS.join("/, ")}/, or in ${TOP_FILES.join(" or ")}`;
       findings.problem(
         { file: path, line: 1, column: 1 },
         `"${top}" is no part of a tree${advice}`,

@@ -1,9 +1,10 @@
 import { dirname } from "node:path/posix";
-import type { Problem } from "../../lib/problems.ts";
+import type { Place, Problem } from "../../lib/problems.ts";
 import { slicer } from "../../lib/timers.ts";
 import { assignmentOf, blocksAndOverrides } from "../assignment.ts";
 import { configcratesOf } from "../resolve.ts";
 import { type Definitions, readDefinitions } from "../tasks/definitions.ts";
+import { userOf } from "../usercrates.ts";
 import { Assets } from "./assets.ts";
 import { type ConfigcrateFile, readConfigcrate } from "./configcrate.ts";
 import {
@@ -17,12 +18,18 @@ import type { TreeFiles } from "./files.ts";
 import { Findings, type Located } from "./findings.ts";
 import { type MatchBlock, readCommon, readMatchBlocks, warnOfShadowedBlocks } from "./hosts.ts";
 import { checkLayout, reportTwin, stemOf, topFile, yamlIn } from "./layout.ts";
-import type { Level, Names } from "./level.ts";
+import type { Crates, Known, Level } from "./level.ts";
+import { checkLookups } from "./lookups.ts";
 import { checkRolesAgree, readRoles, type Roles } from "./roles.ts";
+import { readUsercrate } from "./usercrate.ts";
 
 /** A valid stacks tree. */
 export interface Tree {
   configcrates: ReadonlyMap<string, ConfigcrateFile>;
+  /** By user. */
+  usercrates: ReadonlyMap<string, ConfigcrateFile>;
+  /** Where each secret is named. */
+  secrets: ReadonlyMap<string, readonly Place[]>;
   roles: Roles;
   environments: ReadonlyMap<string, Level>;
   /** Each `common.yaml`, by its folder. */
@@ -36,13 +43,18 @@ export interface Tree {
 export async function loadTree(files: TreeFiles): Promise<{ tree: Tree; warnings: Problem[] }> {
   const findings = new Findings();
   checkLayout(findings, files);
-  const configcrates = await readConfigcrates(findings, files);
-  const crateNames = new Set(configcrates.keys());
+  const assets = new Assets(files);
+  const configcrates = await readCrates("configcrate", { findings, files, assets });
+  const usercrates = await readCrates("usercrate", { findings, files, assets });
+  const crateNames = {
+    configcrates: new Set(configcrates.keys()),
+    usercrates: new Set(usercrates.keys()),
+  };
 
   /** Gives `undefined` for an unreadable file, so that references into it are not reported. */
   const readTop = async <T>(
     name: string,
-    read: (root: Located, configcrates: Names) => Promise<ReadonlyMap<string, T>>,
+    read: (root: Located, crates: Crates) => Promise<ReadonlyMap<string, T>>,
   ): Promise<ReadonlyMap<string, T> | undefined> => {
     const path = topFile(findings, files, name);
     if (!path) return new Map();
@@ -52,7 +64,7 @@ export async function loadTree(files: TreeFiles): Promise<{ tree: Tree; warnings
   const roles = await readTop("roles.yaml", readRoles);
   const environments = await readTop("environments.yaml", readEnvironments);
   const known = {
-    configcrates: crateNames,
+    ...crateNames,
     roles: roles && new Set(roles.keys()),
     environments: environments && new Set(environments.keys()),
   };
@@ -75,30 +87,33 @@ export async function loadTree(files: TreeFiles): Promise<{ tree: Tree; warnings
 
   const tree: Tree = {
     configcrates,
+    usercrates,
+    secrets: findings.secrets,
     roles: roles ?? new Map(),
     environments: environments ?? new Map(),
     commons,
     blocks,
     definitions: await readDefinitions(findings, files),
   };
-  await crossCheck(findings, tree);
+  await crossCheck(findings, tree, known);
   return { tree, warnings: findings.conclude("the tree") };
 }
 
-async function readConfigcrates(
-  findings: Findings,
-  files: TreeFiles,
+async function readCrates(
+  kind: "configcrate" | "usercrate",
+  { findings, files, assets }: { findings: Findings; files: TreeFiles; assets: Assets },
 ): Promise<Map<string, ConfigcrateFile>> {
   const pause = slicer();
-  const assets = new Assets(files);
+  const read = kind === "configcrate" ? readConfigcrate : readUsercrate;
   const configcrates = new Map<string, ConfigcrateFile>();
   const paths = new Map<string, string>();
-  for (const path of yamlIn(files, "configcrates")) {
+  for (const path of yamlIn(files, `${kind}s`)) {
     const name = stemOf(path);
-    const file = await readConfigcrate(name, findings.open(path, files.get(path)!), assets);
-    if (paths.has(name)) {
-      const message = `duplicate configcrate name "${name}", also in ${paths.get(name)}`;
-      findings.problem({ file: path, line: 1, column: 1 }, message);
+    const file = await read(name, findings.open(path, files.get(path)!), assets);
+    const start = { file: path, line: 1, column: 1 };
+    if (userOf(name) !== undefined) findings.problem(start, 'a name cannot start with "user:"');
+    else if (paths.has(name)) {
+      findings.problem(start, `duplicate ${kind} name "${name}", also in ${paths.get(name)}`);
     } else {
       paths.set(name, path);
       configcrates.set(name, file);
@@ -108,10 +123,13 @@ async function readConfigcrates(
   return configcrates;
 }
 
-async function crossCheck(findings: Findings, tree: Tree): Promise<void> {
+async function crossCheck(findings: Findings, tree: Tree, known: Known): Promise<void> {
   const pause = slicer();
-  for (const file of tree.configcrates.values()) {
-    checkReferences(file, tree.configcrates);
+  const all = new Map(tree.configcrates);
+  for (const file of tree.usercrates.values()) all.set(file.configcrate.name, file);
+  for (const file of all.values()) {
+    checkReferences(file, all);
+    checkLookups(file, known);
     checkTogether([file]);
     await pause();
   }
@@ -122,8 +140,9 @@ async function crossCheck(findings: Findings, tree: Tree): Promise<void> {
     const assignment = assignmentOf(tree, block);
     const { written, exclude } = block.override ?? block;
     const files = configcratesOf(tree, assignment);
-    checkAssigned(written.at("configcrates"), files, tree.configcrates);
-    if (files.length > 1 && isNew("crates", assignment.configcrates.keys())) checkTogether(files);
+    checkAssigned(written.at("configcrates"), files, all);
+    const names = files.map(({ configcrate }) => configcrate.name);
+    if (files.length > 1 && isNew("crates", names)) checkTogether(files);
     if (isNew("roles", block.roles)) checkRolesAgree(tree.roles, block.roles);
     for (const name of exclude.filter((name) => !assignment.excluded.includes(name))) {
       written.at("exclude").warn(`nothing gives these hosts "${name}", so it is not excluded`);

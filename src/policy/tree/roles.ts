@@ -3,7 +3,7 @@ import { formatPlace } from "../../lib/problems.ts";
 import { anyMap, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
 import { isMap, type ValueMap } from "../../lib/values.ts";
 import type { Located } from "./findings.ts";
-import { checkNames, type Level, LEVEL_KEYS, type Names, readLevel } from "./level.ts";
+import { checkNames, type Crates, type Level, LEVEL_KEYS, readLevel } from "./level.ts";
 
 /** A named set of configcrates and vars. */
 export interface Role extends Level {
@@ -18,14 +18,14 @@ const rolesFile = section({ roles: anyMap.default({}) });
 const roleKeys = section({ includes: listOf(nonEmptyText).default([]), ...LEVEL_KEYS });
 
 /** Reads `roles.yaml`. An include that would close a cycle is reported, and dropped. */
-export async function readRoles(root: Located, configcrates: Names): Promise<Roles> {
+export async function readRoles(root: Located, crates: Crates): Promise<Roles> {
   const names = new Set(Object.keys(root.check(rolesFile, "the roles file")?.roles ?? {}));
   const roles = new Map<string, Role>();
   for (const name of names) {
     const written = root.at("roles", name);
     const keys = written.check(roleKeys, "a role");
     checkNames(written.at("includes"), "role", names);
-    const level = await readLevel(written, { ...keys, source: `role:${name}` }, configcrates);
+    const level = await readLevel(written, { ...keys, source: `role:${name}` }, crates);
     roles.set(name, { ...level, name, includes: keys?.includes ?? [] });
   }
   breakCycles(roles);

@@ -41,6 +41,12 @@ export async function loadStandalone(paths: readonly string[]): Promise<Standalo
   }
   for (const file of configcrates.values()) checkReferences(file, configcrates);
   checkTogether([...configcrates.values()]);
+  for (const place of [...findings.secrets.values()].flat()) {
+    findings.problem(place, "a secret needs a server");
+  }
+  for (const { configcrate, writtenLookups } of configcrates.values()) {
+    if (configcrate.lookups) writtenLookups!.problem("a lookup needs a server");
+  }
   return {
     warnings: findings.conclude("the configuration"),
     policy: assemblePolicy([...configcrates.values()], {}),

@@ -18,9 +18,10 @@ import { localAdminToken } from "../platform/local_admin.ts";
 import { Authority, createAuthority, generateTlsKey } from "../platform/pki/authority.ts";
 import { certificateNames } from "../platform/pki/identity.ts";
 import { SIGNING_KEYS, signingKeyPath } from "../platform/pki/signing_keys.ts";
-import { loadSetup, parseSettings, type Setup } from "../platform/settings/load.ts";
+import { parseSettings, SettingsFile, type Setup } from "../platform/settings/load.ts";
 import { advertisedHost } from "../platform/settings/names.ts";
 import { type AdminChoices, chooseAdmin, saveAdmin } from "./first_admin.ts";
+import { passphraseFrom } from "./passphrase.ts";
 import { STARTER_TREE, type StarterChoices, starterSettings } from "./starter.ts";
 
 /** Writes a file unless it is there, and gives its content either way. */
@@ -57,11 +58,10 @@ export async function init(
     );
   }
   await ensure(settingsPath, () => firstSettings(choices));
-  const setup = loadSetup(settingsPath);
+  const setup = await new SettingsFile(settingsPath).load(passphraseFrom({}));
   await ensureCertificates(setup, ensure);
   for (const name of SIGNING_KEYS) await ensure(signingKeyPath(root, name), generateSigningKey);
   await ensure(join(root, LOCAL_ADMIN_TOKEN_FILE), () => `${localAdminToken(root)}\n`);
-  Deno.mkdirSync(join(root, "secrets"), { recursive: true, mode: 0o700 });
   if (!existsSync(join(root, STACKS_FOLDER))) {
     for (const [path, text] of Object.entries(STARTER_TREE)) {
       await ensure(join(root, STACKS_FOLDER, path), () => text, 0o644);

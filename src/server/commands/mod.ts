@@ -23,9 +23,10 @@ export function addServerCommands(program: Command): void {
   program.command("server")
     .description("Run the server whose server.yaml is here, or is named by VIGO_CONFIG_FILE")
     .option("--example", "print a server.yaml with every key and its default, and stop")
+    .option("--passphrase-stdin", "unlock the secrets with a passphrase from standard input")
     .addHelpText("after", examples("VIGO_CONFIG_FILE=/srv/muster/server.yaml muster server"))
-    .action(async ({ example }: { example?: boolean }) => {
-      if (!example) return (await import("./serve.ts")).serve();
+    .action(async (options: { example?: boolean; passphraseStdin?: boolean }) => {
+      if (!options.example) return (await import("./serve.ts")).serve(options);
       print((await import("../platform/settings/reference.ts")).exampleSettings().trimEnd());
     });
 }

@@ -13,14 +13,15 @@ import { listenGrpc } from "../platform/grpc_host.ts";
 import { listenHttp } from "../platform/http/host.ts";
 import { loadIdentity } from "../platform/pki/identity.ts";
 import { loadSigningKeys } from "../platform/pki/signing_keys.ts";
-import { loadSetup } from "../platform/settings/load.ts";
+import { SettingsFile } from "../platform/settings/load.ts";
 import { advertisedHost } from "../platform/settings/names.ts";
+import { passphraseFrom } from "./passphrase.ts";
 
 /** Runs the server until it is asked to stop, then drains it. */
-export async function serve(): Promise<void> {
-  const stopping = shutdownSignal();
+export async function serve(options: { passphraseStdin?: boolean }): Promise<void> {
   const clock = Date.now;
-  const setup = loadSetup();
+  const setup = await new SettingsFile().load(passphraseFrom(options));
+  const stopping = shutdownSignal();
   const { root, settings } = setup;
   const { api_listen, grpc_listen } = settings.server;
   const log = createLog(settings.log);

@@ -1,30 +1,30 @@
-import type { ConfigStatus, PublishOutcome } from "../../../contract/config.ts";
+import type { PublishOutcome } from "../../../contract/config.ts";
 import type { HowMade } from "../../../contract/config_history.ts";
+import type { Staging } from "../../../contract/config_rollout.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { clip, listSome } from "../../../lib/text.ts";
-import { slicer } from "../../../lib/timers.ts";
-import { unpackTree } from "../../../policy/tree/archive.ts";
 import type { TreeFiles } from "../../../policy/tree/files.ts";
-import { readTreeFolder } from "../../../policy/tree/folder.ts";
 import { loadTree } from "../../../policy/tree/load.ts";
 import { type Actor, SYSTEM } from "../../platform/caller.ts";
-import type { Database } from "../../platform/database/database.ts";
-import type { Registry } from "../envoys/mod.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
+import type { SecretSupply } from "../secrets/mod.ts";
 import { storeBlobs, storedFiles } from "./blob_store.ts";
 import type { Distribution } from "./distribution.ts";
+import type { Edition } from "./edition.ts";
 import type { Freeze } from "./freeze.ts";
 import type { LiveFolder } from "./live_folder.ts";
+import type { LookupRefresh } from "./lookup_refresh.ts";
 import { compareManifests, describeChanges, manifestDigest, manifestOf } from "./manifest.ts";
-import type { Orphans } from "./orphans.ts";
 import { insertPublish } from "./publish_store.ts";
-import { ServedTree } from "./served_tree.ts";
+import type { Launch, Rollouts } from "./rollout/rollouts.ts";
 import { diffTrees } from "./tree_diff.ts";
 import { type Provenance, refuseUndoing } from "./undo_guard.ts";
 import {
   addVersion,
+  findVersion,
   isLiveBehind,
   latestVersion,
   setLiveBehind,
@@ -33,11 +33,12 @@ import {
 
 interface Deps {
   db: Database;
-  envoys: Registry;
+  supply: SecretSupply;
   distribution: Distribution;
+  lookupRefresh: LookupRefresh;
+  rollouts: Rollouts;
   live: LiveFolder;
   freeze: Freeze;
-  orphans: Orphans;
   clock: Clock;
   log: Log;
 }
@@ -48,17 +49,19 @@ interface Adoption {
   how: HowMade;
   origin: string;
   allowUnmatched: boolean;
+  staging?: Staging;
   /** For the audit entry. */
-  remarks?: { forced: true } | { rolled_back_to: number };
+  remarks?: { forced?: true; rolled_back_to?: number; reason?: string };
 }
 
 export interface PublishOptions extends Provenance {
   actor: Actor;
   allowUnmatched: boolean;
   force: boolean;
+  staging: Staging;
 }
 
-const RELOAD = { how: "reload", origin: "live/", allowUnmatched: true } as const;
+const RELOAD = { how: "reload", origin: "live/" } as const;
 
 /** Where a caller says that a change comes from, or else just who they are. */
 export function originOf(actor: Actor, given?: string): string {
@@ -70,47 +73,37 @@ export function originOf(actor: Actor, given?: string): string {
  * `live/` follows, so a crash at any point leaves either the old tree or the new one whole.
  */
 export class Configuration {
+  version: Version | undefined;
+  lastError = "";
+  lastLoadAt = "";
   readonly #queue = new SerialQueue();
-  #version: Version | undefined;
-  #lastError = "";
-  #lastLoadAt = "";
 
   constructor(private readonly deps: Deps) {}
 
   /** Serves the last good tree, then takes up any edit made to `live/` since. */
   async start(): Promise<void> {
-    const { db, distribution, live, clock } = this.deps;
-    this.#version = latestVersion(db);
-    this.#lastLoadAt = timestamp(clock());
+    const { db, live, clock } = this.deps;
+    this.version = latestVersion(db);
+    this.lastLoadAt = timestamp(clock());
+    const fault = this.version && await this.#resume(this.version).catch((error) => error);
     try {
-      const stored = storedFiles(db, this.#version?.manifest ?? []);
+      const stored = storedFiles(db, this.version?.manifest ?? []);
       if (isLiveBehind(db) || !live.exists) await this.#writeLive(stored);
-      const fault = this.#version && await loadTree(stored).then(
-        ({ tree }) => distribution.serve(new ServedTree(tree), this.#version!.serial),
-        (error: unknown) => error,
-      );
       const files = live.read();
-      if (manifestDigest(await manifestOf(files)) !== this.#version?.digest) {
-        await this.#adopt(files, { ...RELOAD, actor: SYSTEM });
+      if (manifestDigest(await manifestOf(files)) !== this.version?.digest) {
+        await this.#adopt(files, { ...RELOAD, actor: SYSTEM, allowUnmatched: false });
       } else if (fault) throw fault;
     } catch (error) {
       this.#failed(error);
     }
   }
 
-  async publish(
-    archive: AsyncIterable<Uint8Array>,
-    { force, ...options }: PublishOptions,
-  ): Promise<PublishOutcome> {
-    const { db, live, freeze } = this.deps;
-    freeze.refusePublish();
-    await using upload = live.scratch();
-    await unpackTree(archive, upload.path);
-    const files = readTreeFolder(upload.path);
-    return await this.#queue.run(async () => {
-      const current = this.#version;
+  publish(files: TreeFiles, { force, ...options }: PublishOptions): Promise<PublishOutcome> {
+    return this.#queue.run(async () => {
+      this.deps.rollouts.refuseIfStaging();
+      const current = this.version;
       if (current && !force) {
-        await refuseUndoing(db, { current, upload: await manifestOf(files) }, options);
+        await refuseUndoing(this.deps.db, { current, upload: await manifestOf(files) }, options);
       }
       const remarks = force ? { forced: force } : undefined;
       return await this.#adopt(files, { ...options, how: "publish", remarks });
@@ -118,70 +111,80 @@ export class Configuration {
   }
 
   /** Serves an earlier tree as a new version. It is for emergencies, so no guard applies. */
-  rollback({ version, manifest }: Version, actor: Actor, origin: string): Promise<PublishOutcome> {
-    return this.#queue.run(() =>
-      this.#adopt(storedFiles(this.deps.db, manifest), {
-        actor,
-        how: "rollback",
-        origin,
-        allowUnmatched: true,
-        remarks: { rolled_back_to: version },
-      })
-    );
+  rollback(target: Version, actor: Actor, origin: string): Promise<PublishOutcome> {
+    return this.#queue.run(() => this.#goBack(target, { actor, origin }));
   }
 
-  reload(actor: Actor): Promise<PublishOutcome> {
-    const { db, live } = this.deps;
+  reload(actor: Actor, allowUnmatched: boolean): Promise<PublishOutcome> {
+    const { db, live, rollouts } = this.deps;
     return this.#queue.run(async () => {
+      rollouts.refuseIfStaging();
       try {
         // Reading a folder that the last publish could not write would undo that publish.
-        if (isLiveBehind(db)) await this.#writeLive(storedFiles(db, this.#version!.manifest));
-        return await this.#adopt(live.read(), { ...RELOAD, actor });
+        if (isLiveBehind(db)) await this.#writeLive(storedFiles(db, this.version!.manifest));
+        return await this.#adopt(live.read(), { ...RELOAD, actor, allowUnmatched });
       } catch (error) {
         this.#failed(error);
-        db.write((tx) => tx.audit(actor, "config.reload_failed", clip(this.#lastError, 500)));
+        db.write((tx) => tx.audit(actor, "config.reload_failed", clip(this.lastError, 500)));
         throw error;
       }
     });
   }
 
-  status(): ConfigStatus {
-    const { envoys, distribution } = this.deps;
-    const fleet = envoys.active().map((envoy) => ({
-      envoy,
-      policy: distribution.policyFor(envoy),
-    }));
-    return {
-      healthy: this.#lastError === "",
-      version: this.#version?.version ?? 0,
-      last_error: this.#lastError,
-      last_reload_at: this.#lastLoadAt,
-      snapshot: this.#version?.snapshot ?? "",
-      freeze_until: this.deps.freeze.until,
-      digest: this.#version?.digest ?? "",
-      files: this.#version?.manifest.length ?? 0,
-      orphans: this.deps.orphans.count(),
-      envoys: {
-        total: fleet.length,
-        matched: fleet.filter(({ policy }) => policy?.matched).length,
-        current:
-          fleet.filter(({ envoy, policy }) =>
-            policy && envoy.lastRun?.policyHash === policy.body.hash
-          ).length,
-      },
-    };
+  /** Takes the rollout's next step, which may be to roll back. */
+  tendRollout(): Promise<void> {
+    const { db, rollouts, log } = this.deps;
+    return this.#queue.run(async () => {
+      const reason = await rollouts.step();
+      if (reason === undefined) return;
+      const { version, base_version, origin } = rollouts.current!;
+      log.warn("rolling a publish back", { version, reason });
+      await this.#goBack(findVersion(db, String(base_version))!, { actor: SYSTEM, origin, reason });
+    });
   }
 
-  async #adopt(
-    files: TreeFiles,
-    { actor, how, origin, allowUnmatched, remarks }: Adoption,
+  promote(actor: Actor): Promise<void> {
+    return this.#queue.run(() => this.deps.rollouts.promote(actor));
+  }
+
+  async #resume(version: Version): Promise<void> {
+    const { db, distribution, rollouts } = this.deps;
+    const editionOf = async ({ manifest, serial }: Version): Promise<Edition> => {
+      const { tree } = await loadTree(storedFiles(db, manifest));
+      return Object.assign(await distribution.prepare(tree), { serial });
+    };
+    const latest = await editionOf(version);
+    if (rollouts.current?.state !== "staging") return distribution.serve(latest);
+    const base = await editionOf(findVersion(db, String(rollouts.current.base_version))!);
+    await distribution.serve(latest, { base, admits: rollouts.admits });
+  }
+
+  #goBack(
+    { version, manifest }: Version,
+    { actor, origin, reason }: { actor: Actor; origin: string; reason?: string },
   ): Promise<PublishOutcome> {
-    const { db, distribution, freeze, clock, log } = this.deps;
+    return this.#adopt(storedFiles(this.deps.db, manifest), {
+      actor,
+      how: "rollback",
+      origin,
+      allowUnmatched: true,
+      remarks: { rolled_back_to: version, reason },
+    });
+  }
+
+  async #adopt(files: TreeFiles, adoption: Adoption): Promise<PublishOutcome> {
+    const { db, supply, distribution, lookupRefresh, rollouts, freeze, clock, log } = this.deps;
+    const { actor, how, origin, allowUnmatched, staging, remarks } = adoption;
+    if (how !== "rollback") rollouts.refuseIfStaging();
     const { tree, warnings } = await loadTree(files);
-    const served = new ServedTree(tree);
-    const affected = await this.#countAffected(served, allowUnmatched);
+    if (how !== "rollback") await supply.require(tree.secrets);
+    const edition = await distribution.prepare(tree);
+    const { affected, unmatched } = await distribution.impactOf(edition);
+    if (unmatched.length > 0 && !allowUnmatched) throw unmatchedError(unmatched, how);
+    const launch = await rollouts.prepare(edition, affected, staging);
+
     const manifest = await manifestOf(files);
-    const before = this.#version?.manifest ?? [];
+    const before = this.version?.manifest ?? [];
     const changes = compareManifests(before, manifest);
     const touched = [...changes.changed_files, ...changes.removed_files];
     await storeBlobs(db, files);
@@ -192,7 +195,7 @@ export class Configuration {
     );
 
     const now = clock();
-    const { version, serial } = this.#version = db.write((tx) => {
+    const { version, serial } = this.version = db.write((tx) => {
       // Again, because a freeze may have begun while this publish waited or was checked.
       if (how === "publish") freeze.refusePublish();
       const made = { kind: how, actor: actor.name, origin };
@@ -203,35 +206,44 @@ export class Configuration {
         const record = { ...made, ...changes, version, created_at, diff_summary };
         insertPublish(tx, { ...record, operator: actor.name });
       }
-      const payload = { version, digest, origin, ...changes, ...remarks };
-      tx.audit(actor, `config.${how}`, `version ${version}: ${describeChanges(changes)}`, payload);
+      // The same tree once more leaves its rollout, and any rollback window, as they are.
+      if (touched.length + affected.length > 0 || how === "rollback" || !rollouts.current) {
+        this.#handOver(tx, added, { ...adoption, launch });
+      }
+      const staged = launch.firstWave.length > 0 ? staging : undefined;
+      const payload = { version, digest, origin, ...changes, ...staged, ...remarks };
+      const why = remarks?.reason ? `, because ${remarks.reason}` : "";
+      tx.audit(
+        actor,
+        `config.${how}`,
+        `version ${version}: ${describeChanges(changes)}${why}`,
+        payload,
+      );
       return added;
     });
-    [this.#lastError, this.#lastLoadAt] = ["", timestamp(now)];
-    log.info("serving a new configuration", { version, by: actor.name, affected });
-    await distribution.serve(served, serial);
+    [this.lastError, this.lastLoadAt, edition.serial] = ["", timestamp(now), serial];
+    log.info("serving a new configuration", { version, by: actor.name, affected: affected.length });
+    const holdBack = rollouts.current?.state === "staging"
+      ? { base: distribution.latest, admits: rollouts.admits }
+      : undefined;
+    await distribution.serve(edition, holdBack);
+    // The fleet may have changed since this edition's lookups were worked out.
+    lookupRefresh.request();
     if (how !== "reload") await this.#writeLive(files).catch((error) => this.#failed(error));
-    return { version, ...changes, affected_envoys: affected, warnings };
+    return { version, ...changes, affected_envoys: affected.length, warnings };
   }
 
-  /** How many envoys would get a different policy. Throws if one would lose its match unasked. */
-  async #countAffected(next: ServedTree, allowUnmatched: boolean): Promise<number> {
-    const { envoys, distribution } = this.deps;
-    const pause = slicer();
-    const unmatched: string[] = [];
-    let affected = 0;
-    for (const envoy of envoys.active()) {
-      const [before, after] = [distribution.policyFor(envoy), next.policyFor(envoy.hostname)];
-      if (before?.body.hash !== after.body.hash) affected++;
-      if (before?.matched && !after.matched) unmatched.push(envoy.hostname);
-      await pause();
-    }
-    if (unmatched.length > 0 && !allowUnmatched) {
-      throw new MusterError("conflict", `no block would match ${listSome(unmatched)} any more`, {
-        hint: "If those hosts should be left unmanaged, publish with --allow-unmatched.",
-      });
-    }
-    return affected;
+  /** Closes the last version's rollout, and begins this one's. A rollback is not watched. */
+  #handOver(
+    tx: Tx,
+    added: Version,
+    { actor, how, remarks, launch }: Adoption & { launch: Launch },
+  ): void {
+    const { rollouts } = this.deps;
+    const state = how === "rollback" ? "rolled_back" : "superseded";
+    const reason = remarks?.reason ?? `${actor.name} made version ${added.version}, by a ${how}`;
+    rollouts.close(tx, { state, reason });
+    if (how !== "rollback") rollouts.begin(tx, added, launch);
   }
 
   async #writeLive(files: TreeFiles): Promise<void> {
@@ -240,8 +252,14 @@ export class Configuration {
   }
 
   #failed(error: unknown): void {
-    this.#lastError = describeError(error);
-    this.#lastLoadAt = timestamp(this.deps.clock());
+    this.lastError = describeError(error);
+    this.lastLoadAt = timestamp(this.deps.clock());
     this.deps.log.error("live/ is not in use; the last good configuration is served", { error });
   }
+}
+
+function unmatchedError(hostnames: string[], how: HowMade): MusterError {
+  return new MusterError("conflict", `no block would match ${listSome(hostnames)} any more`, {
+    hint: `If those hosts should be left unmanaged, ${how} with --allow-unmatched.`,
+  });
 }

@@ -1,51 +1,142 @@
 import { POLICY_DOCUMENT } from "../../../contract/config.ts";
+import { LOOKUPS_DOCUMENT, SECRETS_DOCUMENT } from "../../../contract/policy_inputs.ts";
+import type { DocumentBody } from "../../../contract/signed_document.ts";
+import type { Clock } from "../../../lib/clock.ts";
 import type { Signer } from "../../../lib/signing.ts";
 import { slicer } from "../../../lib/timers.ts";
+import type { Tree } from "../../../policy/tree/load.ts";
 import type { Reader } from "../../platform/database/connection.ts";
-import type { Envoy } from "../envoys/mod.ts";
+import type { Envoy, Registry } from "../envoys/mod.ts";
 import type { Link, Session } from "../link/mod.ts";
+import type { SecretSupply } from "../secrets/mod.ts";
 import { blobChunks } from "./blob_store.ts";
-import type { ServedPolicy, ServedTree } from "./served_tree.ts";
+import { Edition, type Parcel } from "./edition.ts";
 
-/** Keeps each connected envoy supplied with its policy, and with the files that it names. */
+interface Deps {
+  db: Reader;
+  envoys: Registry;
+  link: Link;
+  supply: SecretSupply;
+  signer: Signer;
+  clock: Clock;
+}
+
+/** What the envoys that a staged publish has not reached yet are served meanwhile. */
+export interface HoldBack {
+  base: Edition | undefined;
+  admits(envoy: Envoy): boolean;
+}
+
+/** The envoys for which two editions differ. */
+export interface Impact {
+  affected: Envoy[];
+  /** The hostnames that no block would match any more. */
+  unmatched: string[];
+}
+
+/** Keeps each connected envoy supplied with its policy, its inputs and the files that it names. */
 export class Distribution {
   /** `undefined` until a tree has loaded. Envoys are sent nothing, and keep what they have. */
-  #current: { served: ServedTree; serial: number } | undefined;
+  latest: Edition | undefined;
+  #holdBack: HoldBack | undefined;
+  /** The hashes of the inputs that each stream's envoy holds or has been sent. */
+  readonly #offered = new WeakMap<Session, Record<string, string>>();
+  #inputSerial = 0;
 
-  constructor(private readonly link: Link, private readonly signer: Signer, db: Reader) {
-    link.onCheckIn((session) => this.#offer(session));
+  constructor(private readonly deps: Deps) {
+    const { db, link, supply } = deps;
+    link.onCheckIn((session, { lookupsHash }) => {
+      if (lookupsHash && !this.#offered.has(session)) {
+        this.#offered.set(session, { [LOOKUPS_DOCUMENT]: lookupsHash });
+      }
+      this.#offer(session);
+    });
     link.contentSources.push((envoy, sha256) =>
-      this.policyFor(envoy)?.content.has(sha256) ? blobChunks(db, sha256) : undefined
+      this.parcelFor(envoy)?.policy.content.has(sha256) ? blobChunks(db, sha256) : undefined
     );
+    supply.onChange(() => {
+      for (const edition of this.editions) edition.forgetParcels();
+      void this.push();
+    });
   }
 
-  get served(): ServedTree | undefined {
-    return this.#current?.served;
+  /** Those that some envoy may be served. */
+  get editions(): Edition[] {
+    return [this.latest, this.#holdBack?.base].filter((edition) => edition !== undefined);
   }
 
-  policyFor({ hostname }: Envoy): ServedPolicy | undefined {
-    return this.#current?.served.policyFor(hostname);
+  /** What an envoy that is in no wave is served. */
+  get general(): Edition | undefined {
+    return this.#holdBack ? this.#holdBack.base : this.latest;
   }
 
-  /** Serves a tree from now on, and pushes to the envoys whose policy it changes. */
-  async serve(served: ServedTree, serial: number): Promise<void> {
-    this.#current = { served, serial };
+  parcelFor(envoy: Envoy): Parcel | undefined {
+    return this.#editionFor(envoy)?.parcelFor(envoy);
+  }
+
+  /** Makes a tree ready to serve, or to compare with what is served. */
+  async prepare(tree: Tree): Promise<Edition> {
+    const edition = new Edition(tree, this.deps.db, this.deps.supply);
+    await edition.lookups.refresh(this.deps.envoys.active());
+    return edition;
+  }
+
+  async impactOf(next: Edition): Promise<Impact> {
     const pause = slicer();
-    for (const session of this.link.sessions()) {
+    const impact: Impact = { affected: [], unmatched: [] };
+    for (const envoy of this.deps.envoys.active()) {
+      const [before, after] = [this.parcelFor(envoy), next.parcelFor(envoy)];
+      const same = before?.policy.body.hash === after.policy.body.hash &&
+        before.lookups?.hash === after.lookups?.hash;
+      if (!same) impact.affected.push(envoy);
+      if (before?.policy.matched && !after.policy.matched) impact.unmatched.push(envoy.hostname);
+      await pause();
+    }
+    return impact;
+  }
+
+  /** Serves an edition from this very moment. What it gives resolves when that has been pushed. */
+  async serve(latest: Edition, holdBack?: HoldBack): Promise<void> {
+    [this.latest, this.#holdBack] = [latest, holdBack];
+    await this.deps.supply.want(
+      this.editions.flatMap(({ served }) => [...served.tree.secrets.keys()]),
+    );
+    await this.push();
+  }
+
+  /** Sends each connected envoy whatever it lacks, without waiting for its check-in. */
+  async push(): Promise<void> {
+    const pause = slicer();
+    for (const session of this.deps.link.sessions()) {
       this.#offer(session);
       await pause();
     }
   }
 
+  #editionFor(envoy: Envoy): Edition | undefined {
+    return this.#holdBack?.admits(envoy) ? this.latest : this.general;
+  }
+
   #offer(session: Session): void {
-    if (!this.#current || session.offeredPolicy === undefined) return;
-    const { body } = this.#current.served.policyFor(session.envoy.hostname);
-    if (body.hash === session.offeredPolicy) return;
+    const edition = this.#editionFor(session.envoy);
+    if (!edition || session.offeredPolicy === undefined) return;
+    const { policy: { body }, lookups, secrets, inputsHash } = edition.parcelFor(session.envoy);
+    const isNew = body.hash !== session.offeredPolicy;
+    // An envoy stays on its last policy until the next can be sent whole.
+    if (isNew && inputsHash === undefined) return;
+    if (isNew) this.#offered.set(session, {});
+    if (lookups) this.#offerInput(session, LOOKUPS_DOCUMENT, lookups);
+    if (secrets) this.#offerInput(session, SECRETS_DOCUMENT, secrets);
+    if (!isNew) return;
     session.offeredPolicy = body.hash;
-    session.sendDocument(this.signer, {
-      kind: POLICY_DOCUMENT,
-      serial: this.#current.serial,
-      body,
-    });
+    session.sendDocument(this.deps.signer, { kind: POLICY_DOCUMENT, serial: edition.serial, body });
+  }
+
+  #offerInput(session: Session, kind: string, body: DocumentBody): void {
+    const offered = this.#offered.get(session);
+    if (offered?.[kind] === body.hash) return;
+    this.#offered.set(session, { ...offered, [kind]: body.hash });
+    const serial = this.#inputSerial = Math.max(this.deps.clock(), this.#inputSerial);
+    session.sendDocument(this.deps.signer, { kind, serial, body });
   }
 }

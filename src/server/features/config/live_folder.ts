@@ -2,11 +2,12 @@ import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { syncFolder } from "../../../lib/atomic_file.ts";
 import { unlessMissing } from "../../../lib/errors.ts";
+import { unpackTree } from "../../../policy/tree/archive.ts";
 import { streamOf, type TreeFiles } from "../../../policy/tree/files.ts";
 import { readTreeFolder } from "../../../policy/tree/folder.ts";
 
 /** A path for a folder that is removed, if it is still there, when the work is done. */
-export interface Scratch extends AsyncDisposable {
+interface Scratch extends AsyncDisposable {
   path: string;
 }
 
@@ -30,7 +31,17 @@ export class LiveFolder {
     return readTreeFolder(this.#live);
   }
 
-  scratch(): Scratch {
+  /** Does something with an uploaded tree, which is removed afterwards. */
+  async withUpload<T>(
+    archive: AsyncIterable<Uint8Array>,
+    use: (files: TreeFiles) => Promise<T>,
+  ): Promise<T> {
+    await using upload = this.#scratch();
+    await unpackTree(archive, upload.path);
+    return await use(readTreeFolder(upload.path));
+  }
+
+  #scratch(): Scratch {
     const path = join(this.#staging, crypto.randomUUID());
     return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
   }
@@ -40,8 +51,8 @@ export class LiveFolder {
    * would be read at the next start as if the operator had meant it.
    */
   async write(files: TreeFiles): Promise<void> {
-    await using next = this.scratch();
-    await using previous = this.scratch();
+    await using next = this.#scratch();
+    await using previous = this.#scratch();
     await Deno.mkdir(next.path, { mode: 0o700 });
     const folders = new Set([next.path]);
     for (const [name, file] of files) {

@@ -38,6 +38,24 @@ export const configMigrations: Migrations = {
        amount INTEGER NOT NULL,
        json TEXT NOT NULL
      ) STRICT;
+     CREATE TABLE config_rollouts (
+       version INTEGER PRIMARY KEY REFERENCES config_versions,
+       base_version INTEGER NOT NULL,
+       origin TEXT NOT NULL,
+       state TEXT NOT NULL,
+       started_at TEXT NOT NULL,
+       canary INTEGER NOT NULL,
+       batch INTEGER,
+       timeout_ms INTEGER NOT NULL,
+       wave INTEGER NOT NULL,
+       deadline INTEGER,
+       last_progress TEXT
+     ) STRICT;
+     CREATE TABLE config_rollout_envoys (
+       envoy_id TEXT PRIMARY KEY REFERENCES envoys,
+       was_failing INTEGER NOT NULL,
+       wave INTEGER
+     ) STRICT;
      CREATE TABLE config_state (
        live_behind INTEGER NOT NULL,
        freeze_until INTEGER NOT NULL,

@@ -1,21 +1,29 @@
 import { api } from "../../../contract/api.ts";
+import type { ConfigStatus } from "../../../contract/config.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Tree } from "../../../policy/tree/load.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Feature } from "../../platform/feature.ts";
+import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
-import type { Link } from "../link/mod.ts";
+import type { Link, Questions } from "../link/mod.ts";
+import type { SecretSupply } from "../secrets/mod.ts";
+import type { Targets } from "../targets/mod.ts";
+import type { TraitChanges } from "../traits/mod.ts";
 import { Configuration, originOf } from "./configuration.ts";
 import { Distribution } from "./distribution.ts";
 import { Freeze } from "./freeze.ts";
 import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
+import { LookupRefresh } from "./lookup_refresh.ts";
 import { Orphans } from "./orphans.ts";
 import { configPages } from "./pages/mod.ts";
+import { Planner } from "./planner.ts";
+import { Rollouts } from "./rollout/rollouts.ts";
+import { statusOf } from "./status.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
 export { configMigrations } from "./migrations.ts";
@@ -25,49 +33,91 @@ interface Deps {
   db: Database;
   envoys: Registry;
   link: Link;
+  questions: Questions;
+  traits: TraitChanges;
+  targets: Targets;
+  supply: SecretSupply;
   keys: SigningKeys;
-  settings: Pick<Settings, "maintenance">;
+  settings: Pick<Settings, "maintenance" | "publish">;
   clock: Clock;
   log: Log;
 }
 
+export interface Config extends Feature {
+  /** The tree in force for the fleet at large, which one that is being staged is not yet. */
+  tree(): Tree | undefined;
+  /** How many envoys use or watch a secret. */
+  audienceOf(path: string): number;
+}
+
+const ROLLOUT_TICK_MS = 250;
+
 /** Publishing a stacks tree, and getting its policies to the envoys. */
-export async function createConfig(deps: Deps): Promise<Feature & { tree(): Tree | undefined }> {
-  const distribution = new Distribution(deps.link, deps.keys.policy, deps.db);
-  const freeze = new Freeze(deps.db, deps.clock, deps.settings.maintenance.freeze_until);
-  const orphans = new Orphans(deps.db, deps.envoys, deps.link);
-  const configuration = new Configuration({
-    ...deps,
-    distribution,
-    freeze,
-    orphans,
-    live: new LiveFolder(deps.root),
-  });
+export async function createConfig(deps: Deps): Promise<Config> {
+  const { db, envoys, link, clock, log } = deps;
+  const distribution = new Distribution({ ...deps, signer: deps.keys.policy });
+  const lookupRefresh = new LookupRefresh({ ...deps, distribution });
+  const rollouts = new Rollouts({ ...deps, distribution });
+  const planner = new Planner({ ...deps, distribution });
+  const freeze = new Freeze(db, clock, deps.settings.maintenance.freeze_until);
+  const orphans = new Orphans(db, envoys, link);
+  const live = new LiveFolder(deps.root);
+  const parts = { ...deps, distribution, lookupRefresh, rollouts, freeze, orphans, live };
+  const configuration = new Configuration(parts);
+  const status = (): ConfigStatus => statusOf({ ...parts, configuration });
   await configuration.start();
   return {
+    tree: () => distribution.general?.served.tree,
+    audienceOf: (path) =>
+      envoys.active().filter((envoy) => {
+        const policy = distribution.parcelFor(envoy)?.policy;
+        return policy?.usedSecrets.includes(path) || policy?.watchedSecrets.includes(path);
+      }).length,
     pages: configPages,
-    tree: () => distribution.served?.tree,
     routes: [
-      handle(api.configStatus, () => configuration.status()),
-      handle(api.reloadConfig, async ({ caller }) => {
-        const outcome = await configuration.reload(caller);
-        return { ...configuration.status(), ...outcome };
+      handle(api.configStatus, status),
+      handle(api.reloadConfig, async ({ caller, query }) => {
+        const outcome = await configuration.reload(caller, query.allow_unmatched);
+        return { ...status(), ...outcome };
       }),
-      handle(
-        api.publishTree,
-        ({ upload, query, caller }) =>
-          configuration.publish(upload, {
+      handle(api.publishTree, ({ upload, query, caller }) => {
+        const { canary, batch, timeout } = query;
+        freeze.refusePublish();
+        return live.withUpload(upload, (files) =>
+          configuration.publish(files, {
             actor: caller,
             origin: originOf(caller, query.origin),
             pulled: query.pulled,
             expectVersion: query.expect_version,
             allowUnmatched: query.allow_unmatched,
             force: query.force,
-          }),
+            staging: { canary, batch, timeout },
+          }));
+      }),
+      handle(
+        api.planTree,
+        ({ upload, query, caller }) =>
+          live.withUpload(upload, (files) => planner.plan(files, { ...query, actor: caller })),
       ),
+      handle(api.getRollout, async ({ query }) => {
+        // So that a failure is never shown as settled just before it is rolled back.
+        await configuration.tendRollout().catch(() => {/* The next tick logs it. */});
+        return rollouts.progress(query.version);
+      }),
+      handle(api.promoteRollout, async ({ caller }) => {
+        await configuration.promote(caller);
+        return rollouts.progress();
+      }),
       handle(api.listOrphans, () => ({ envoys: orphans.list() })),
       ...historyRoutes({ ...deps, configuration, freeze }),
-      ...traceRoutes({ envoys: deps.envoys, distribution }),
+      ...traceRoutes({ envoys, distribution }),
     ],
+    async run(signal): Promise<void> {
+      const ticking = { name: "tending the rollout", everyMs: ROLLOUT_TICK_MS, log, signal };
+      await Promise.all([
+        lookupRefresh.run(signal),
+        repeat(ticking, () => configuration.tendRollout()),
+      ]);
+    },
   };
 }

@@ -1,6 +1,8 @@
 import { type DocumentBody, documentBody } from "../../../contract/signed_document.ts";
 import { assignmentOf } from "../../../policy/assignment.ts";
+import { type Lookup, watchedSecrets } from "../../../policy/policy.ts";
 import { blockMatcher, resolvePolicy } from "../../../policy/resolve.ts";
+import { SecretUses } from "../../../policy/secret_uses.ts";
 import type { MatchBlock } from "../../../policy/tree/hosts.ts";
 import type { Tree } from "../../../policy/tree/load.ts";
 
@@ -10,6 +12,10 @@ export interface ServedPolicy {
   matched: boolean;
   /** The digests of the files that it names. */
   content: ReadonlySet<string>;
+  /** By configcrate, of those that have any. */
+  lookups: [configcrate: string, lookups: Record<string, Lookup>][];
+  usedSecrets: string[];
+  watchedSecrets: string[];
 }
 
 /** A tree's policies. Each is resolved once, and then found by one lookup for each check-in. */
@@ -17,6 +23,7 @@ export class ServedTree {
   readonly blockOf: (hostname: string) => MatchBlock | undefined;
   readonly #byBlock = new Map<MatchBlock | undefined, ServedPolicy>();
   readonly #byAssignment = new Map<string, ServedPolicy>();
+  readonly #secretUses = new SecretUses();
   readonly #byHostname = new Map<string, ServedPolicy>();
 
   constructor(readonly tree: Tree) {
@@ -33,7 +40,14 @@ export class ServedTree {
     let served = this.#byBlock.get(block);
     if (served) return served;
     const given = block && assignmentOf(this.tree, block);
-    const key = given ? JSON.stringify([[...given.configcrates.keys()], given.vars]) : "";
+    const key = given
+      ? JSON.stringify([
+        [...given.configcrates.keys()],
+        [...given.usercrates.keys()],
+        given.vars,
+        block.environment,
+      ])
+      : "";
     served = this.#byAssignment.get(key) ?? this.#resolve(block);
     this.#byAssignment.set(key, served);
     this.#byBlock.set(block, served);
@@ -41,11 +55,15 @@ export class ServedTree {
   }
 
   #resolve(block: MatchBlock | undefined): ServedPolicy {
-    const policy = resolvePolicy(this.tree, block);
+    const resolved = resolvePolicy(this.tree, block);
+    const policy = this.tree.secrets.size > 0 ? this.#secretUses.mark(resolved) : resolved;
     return {
       body: documentBody(policy),
       matched: block !== undefined,
       content: new Set(Object.values(policy.files).map(({ sha256 }) => sha256)),
+      lookups: policy.configcrates.flatMap(({ name, lookups }) => lookups ? [[name, lookups]] : []),
+      usedSecrets: policy.secrets ?? [],
+      watchedSecrets: this.tree.secrets.size > 0 ? watchedSecrets(policy) : [],
     };
   }
 }

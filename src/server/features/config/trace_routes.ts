@@ -2,7 +2,7 @@ import { api } from "../../../contract/api.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { outlineOf } from "../../../policy/explain/outline.ts";
 import { searchTree } from "../../../policy/explain/search.ts";
-import { traceConfigcrate, traceHost } from "../../../policy/explain/trace.ts";
+import { traceCrate, traceHost } from "../../../policy/explain/trace.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Distribution } from "./distribution.ts";
@@ -16,16 +16,16 @@ interface Deps {
 /** The routes that explain the tree being served. */
 export function traceRoutes({ envoys, distribution }: Deps): Handler[] {
   const served = (): ServedTree => {
-    if (distribution.served) return distribution.served;
+    if (distribution.latest) return distribution.latest.served;
     throw new MusterError("unavailable", "no tree has loaded", {
       hint: '"muster config status" says why.',
     });
   };
-  const holdersOf = (configcrate: string): ReturnType<typeof traceConfigcrate> => {
+  const holdersOf = (crate: Parameters<typeof traceCrate>[1]): ReturnType<typeof traceCrate> => {
     const { tree, blockOf } = served();
     const fleet = envoys.active().values()
       .map(({ id, hostname }) => ({ id, hostname, block: blockOf(hostname) }));
-    return traceConfigcrate(tree, configcrate, fleet);
+    return traceCrate(tree, crate, fleet);
   };
 
   return [
@@ -45,10 +45,10 @@ export function traceRoutes({ envoys, distribution }: Deps): Handler[] {
       if (!value) {
         throw new MusterError("invalid", 'give one of "hostname", "configcrate" and "usercrate"');
       }
-      // The language has no usercrates, so no valid tree gives one to anybody.
-      const found = configcrate ? await holdersOf(configcrate) : { envoys: [], tree_refs: [] };
+      const subject = configcrate ? "configcrate" as const : "usercrate" as const;
+      const found = await holdersOf({ subject, value });
       return {
-        subject: configcrate ? "configcrate" as const : "usercrate" as const,
+        subject,
         value,
         include_tree,
         envoys: found.envoys,
@@ -63,7 +63,7 @@ export function traceRoutes({ envoys, distribution }: Deps): Handler[] {
       return { entries: await searchTree(served().tree, query) };
     }),
     handle(api.previewConfigcrate, async ({ query: { configcrate } }) => {
-      const affected = (await holdersOf(configcrate)).envoys
+      const affected = (await holdersOf({ subject: "configcrate", value: configcrate })).envoys
         .map(({ hostname, envoy_id }) => ({ hostname, envoy_id }));
       return { configcrate, affected, count: affected.length };
     }),

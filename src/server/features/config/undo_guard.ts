@@ -49,7 +49,9 @@ export async function refuseUndoing(
     const undone = atStake.filter((path) => {
       if (before.get(path) === after.get(path)) return false;
       // A rollback is undone by bringing back what it took away. A mended file may follow it.
-      if (later.kind === "rollback") return ours.get(path) === before.get(path);
+      if (later.kind === "rollback") {
+        return later.origin !== origin && ours.get(path) === before.get(path);
+      }
       return later.kind === "publish";
     });
     if (undone.length > 0) {

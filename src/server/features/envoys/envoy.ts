@@ -16,7 +16,9 @@ export interface EnvoyState {
   /** Set once a clone has been seen. From then on only the host that has this claim is let in. */
   holderClaim: string | null;
   clone: { at: number; ip: string } | null;
-  lastRun: { status: RunReport["status"]; drift: Drift; policyHash: string } | null;
+  lastRun:
+    | { status: RunReport["status"]; drift: Drift; policyHash: string; inputsHash?: string }
+    | null;
 }
 
 /** An enrolled host. All of them are held in memory, so that a check-in needs no SQL. */

@@ -19,6 +19,7 @@ export class Registry {
   readonly #byHostname = new Map<string, Envoy>();
   readonly #unflushed = new Set<Envoy>();
   readonly #listeners: ChangeListener[] = [];
+  readonly #onAdd: ((envoy: Envoy) => void)[] = [];
   #sorted: Envoy[] | undefined;
 
   constructor(private readonly db: Database) {
@@ -68,7 +69,10 @@ export class Registry {
 
   add(tx: Tx, fields: store.NewEnvoy): Envoy {
     const envoy = store.insertEnvoy(tx, fields);
-    tx.afterCommit(() => this.#index(envoy));
+    tx.afterCommit(() => {
+      this.#index(envoy);
+      for (const listener of this.#onAdd) listener(envoy);
+    });
     return envoy;
   }
 
@@ -83,6 +87,11 @@ export class Registry {
   revoke(tx: Tx, envoy: Envoy, { by, now }: { by: Actor; now: number }): void {
     this.update(tx, envoy, { revokedAt: now });
     tx.audit(by, "envoy.revoke", envoy.hostname, { envoy_id: envoy.id });
+  }
+
+  /** Calls `listener` after each committed {@link add}. */
+  onAdd(listener: (envoy: Envoy) => void): void {
+    this.#onAdd.push(listener);
   }
 
   /** Calls `listener` after each committed {@link update}. */

@@ -15,6 +15,7 @@ export function sendDirectives(link: Link, { envoys, settings }: LinkDeps): void
       answerMs: settings.tuning.keepalive_timeout,
       policyMaxAgeMs: settings.checkin.bundle_max_age,
       maintenanceUntil: session.envoy.maintenanceUntil,
+      retentionMs: settings.database.retention,
       updateSerial: session.envoy.updateSerial,
       streamEdit: {
         enabled: settings.stream_edit.enabled,

@@ -24,7 +24,7 @@ import { Session } from "./session.ts";
 export interface LinkDeps {
   db: Database;
   envoys: Registry;
-  settings: Pick<Settings, "checkin" | "tuning" | "stream_edit">;
+  settings: Pick<Settings, "checkin" | "tuning" | "database" | "stream_edit">;
   clock: Clock;
   log: Log;
 }

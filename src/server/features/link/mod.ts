@@ -2,6 +2,7 @@ import { recordConditions, sendDirectives } from "./directives.ts";
 import { Link, type LinkDeps } from "./link.ts";
 
 export type { Link } from "./link.ts";
+export { Questions } from "./questions.ts";
 export { linkMigrations } from "./results.ts";
 export type { OutgoingDocument, Session } from "./session.ts";
 

@@ -13,7 +13,7 @@ import { runsPages } from "./pages/mod.tsx";
 import { recentRunsRoute } from "./recent.ts";
 import { insertRun, listRuns, pruneRuns } from "./store.ts";
 
-export { runsMigrations } from "./store.ts";
+export { listRuns, runsMigrations } from "./store.ts";
 
 interface Deps {
   db: Database;
@@ -29,9 +29,9 @@ export function createRuns(deps: Deps): Feature {
   const { db, envoys, link, clock } = deps;
   link.onResult(runResult, (tx, envoy, report) => {
     const now = clock();
-    const { status, drift, policy_hash: policyHash } = report;
+    const { status, drift, policy_hash: policyHash, inputs_hash: inputsHash } = report;
     insertRun(tx, report, { envoyId: envoy.id, now });
-    envoys.update(tx, envoy, { lastRun: { status, drift, policyHash } });
+    envoys.update(tx, envoy, { lastRun: { status, drift, policyHash, inputsHash } });
     tx.afterCommit(() => {
       envoys.touch(envoy, now, Math.max(Date.parse(report.finished_at), envoy.lastRunAt ?? 0));
     });

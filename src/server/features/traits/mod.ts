@@ -21,8 +21,14 @@ interface Deps {
   clock: Clock;
 }
 
+export interface TraitChanges {
+  /** Calls `listener` with the groups of some envoy that have changed. */
+  onChange(listener: (groups: string[]) => void): void;
+}
+
 /** What hosts report about themselves. They send only the groups that have changed. */
-export function createTraits({ db, envoys, link, clock }: Deps): Feature {
+export function createTraits({ db, envoys, link, clock }: Deps): Feature & TraitChanges {
+  const listeners: ((groups: string[]) => void)[] = [];
   const reports = loadReports(db);
   const askedFor = new WeakMap<Session, string>();
 
@@ -39,10 +45,13 @@ export function createTraits({ db, envoys, link, clock }: Deps): Feature {
     db.write((tx) => saveUpdate(tx, id, { ...update, ...report }));
     reports.set(id, report);
     askedFor.delete(session);
+    const groups = [...Object.keys(update.changed), ...update.removed];
+    for (const listener of listeners) listener(groups);
   });
 
   const collectedAt = (id: string): string | null => reports.get(id)?.collected_at ?? null;
   return {
+    onChange: (listener) => listeners.push(listener),
     pages: traitsPages,
     routes: [
       handle(api.getTraits, ({ params }) => {

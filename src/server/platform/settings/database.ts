@@ -2,7 +2,7 @@ import { choice, duration, integer, nonEmptyText, section } from "../../../lib/s
 
 export const databaseSettings = section({
   dsn: nonEmptyText
-    .refine((dsn) => !/^secret:|^:memory:|\?|^\w+:\/\//.test(dsn), "must be the path of a file")
+    .refine((dsn) => !/^:memory:|\?|^\w+:\/\//.test(dsn), "must be the path of a file")
     .transform((dsn) => dsn.replace(/^file:/, ""))
     .meta({ description: "The SQLite file. Required.", example: "muster.db" }),
   driver: choice(["sqlite3"]).prefault("sqlite3").describe("Only `sqlite3` is accepted."),
@@ -11,7 +11,7 @@ export const databaseSettings = section({
       "and at least 4. All writes share one other connection.",
   ),
   retention: duration.prefault("30d").describe(
-    "How long converge, task and workflow runs are kept; 0 is for ever. Each envoy's latest " +
-      "converge run and the audit chain always stay.",
+    "How long converge, task and workflow runs are kept, and the snapshots of files on envoys; 0 " +
+      "is for ever. Each envoy's latest converge run and the audit chain always stay.",
   ),
 });

@@ -1,36 +1,120 @@
 import { dirname, resolve } from "node:path";
+import type { z } from "zod/v4";
 import { SETTINGS_FILE, SETTINGS_VARIABLE } from "../../../contract/local_access.ts";
+import { secretIn, secretPath } from "../../../contract/secret_path.ts";
 import { MusterError, unlessMissing } from "../../../lib/errors.ts";
-import { problemsError } from "../../../lib/problems.ts";
+import { Masker } from "../../../lib/masker.ts";
+import { type Problem, problemsError } from "../../../lib/problems.ts";
+import { section } from "../../../lib/scalars.ts";
 import { checkSchema } from "../../../lib/schema_issues.ts";
-import { parseYaml } from "../../../lib/yaml.ts";
+import { mapStrings, stringsIn, valueAt } from "../../../lib/values.ts";
+import { parseYaml, type YamlFile } from "../../../lib/yaml.ts";
+import type { SecretBackend } from "../secrets/backend.ts";
+import { LocalStore } from "../secrets/local_store.ts";
+import { openBackend } from "../secrets/open.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
+import { secretsSettings } from "./secrets.ts";
 
 /** The server's settings, and the folder in which its relative paths start. */
 export interface Setup {
   root: string;
   settings: Settings;
+  secretBackend: SecretBackend;
+  /** The paths of the secrets that the settings use. */
+  ownSecrets: ReadonlySet<string>;
 }
 
-/** Reads `server.yaml` from the working folder, or from where the environment says. */
-export function loadSetup(path: string = Deno.env.get(SETTINGS_VARIABLE) || SETTINGS_FILE): Setup {
-  const bytes = unlessMissing(() => Deno.statSync(path).isFile && Deno.readFileSync(path));
-  if (!bytes) {
-    throw new MusterError("notFound", `there is no file ${resolve(path)}`, {
-      hint: `Run "muster init" here, or set ${SETTINGS_VARIABLE} to the path of ${SETTINGS_FILE}.`,
-    });
+/** Gives the passphrase of the local store, if there is one to give. */
+export type AskPassphrase = (needed: boolean) => Promise<string | undefined>;
+
+/** `server.yaml` as it is written, with no secret read yet. */
+export class SettingsFile {
+  readonly root: string;
+  readonly #yaml: YamlFile;
+
+  /** From the working folder, or from where the environment says. */
+  constructor(private readonly path: string = Deno.env.get(SETTINGS_VARIABLE) || SETTINGS_FILE) {
+    const bytes = unlessMissing(() => Deno.statSync(path).isFile && Deno.readFileSync(path));
+    if (!bytes) {
+      throw new MusterError("notFound", `there is no file ${resolve(path)}`, {
+        hint:
+          `Run "muster init" here, or set ${SETTINGS_VARIABLE} to the path of ${SETTINGS_FILE}.`,
+      });
+    }
+    this.root = dirname(resolve(path));
+    this.#yaml = parseYaml(path, bytes);
   }
-  return { root: dirname(resolve(path)), settings: parseSettings(path, bytes) };
+
+  get ownSecrets(): Set<string> {
+    return new Set(stringsIn(this.#yaml.value).flatMap(([text]) => [secretIn(text) ?? []].flat()));
+  }
+
+  /** This needs only the `secrets` section to be sound. */
+  openBackend(): Promise<SecretBackend> {
+    const { value } = this.#yaml;
+    const own = value === undefined ? value : { secrets: valueAt(value, ["secrets"]) };
+    const schema = section({ secrets: secretsSettings });
+    return openBackend(this.root, check(schema, this.path, { ...this.#yaml, value: own }).secrets);
+  }
+
+  async load(askPassphrase?: AskPassphrase): Promise<Setup> {
+    const { root, ownSecrets } = this;
+    // Where it can be, everything is checked before the backend makes its first files.
+    if (ownSecrets.size === 0) check(settingsSchema, this.path, this.#yaml);
+    const secretBackend = await this.openBackend();
+    if (secretBackend instanceof LocalStore && secretBackend.hasPassphrase) {
+      const passphrase = await askPassphrase?.(ownSecrets.size > 0);
+      if (passphrase !== undefined) await secretBackend.unlock(passphrase);
+      else if (ownSecrets.size > 0) {
+        throw new MusterError("unavailable", `${this.path} uses secrets, and they are locked`, {
+          hint: 'Give the passphrase with "muster server --passphrase-stdin", or on a terminal.',
+        });
+      }
+    }
+    const values = await this.#readSecrets(secretBackend);
+    const value = mapStrings(this.#yaml.value, (text) => values.get(secretIn(text) ?? "") ?? text);
+    const masker = new Masker(values.values());
+    const settings = check(settingsSchema, this.path, { ...this.#yaml, value, masker });
+    return { root, settings, secretBackend, ownSecrets };
+  }
+
+  async #readSecrets(backend: SecretBackend): Promise<Map<string, string>> {
+    const values = new Map<string, string>();
+    const problems: Problem[] = [];
+    for (const [text, at] of stringsIn(this.#yaml.value)) {
+      const path = secretIn(text);
+      if (path === undefined) continue;
+      const secret = secretPath.safeParse(path).success ? await backend.read(path) : undefined;
+      if (secret) values.set(path, secret.value);
+      else {
+        const message = `there is no secret "${path}". Store it with "muster secrets set"`;
+        problems.push({ ...this.#yaml.placeOf(at), message });
+      }
+    }
+    if (problems.length > 0) throw problemsError(this.path, problems);
+    return values;
+  }
 }
 
-/** Throws one error that names the line and key of every problem. */
+/** Reads settings that use no secret. Throws one error that names every problem's line and key. */
 export function parseSettings(name: string, bytes: Uint8Array): Settings {
-  const { value, problems, placeOf } = parseYaml(name, bytes);
-  if (value !== undefined) {
-    const checked = checkSchema(settingsSchema, value, "the settings");
+  return check(settingsSchema, name, parseYaml(name, bytes));
+}
+
+function check<Schema extends z.ZodType>(
+  schema: Schema,
+  name: string,
+  yaml: Omit<YamlFile, "value"> & { value: unknown; masker?: Masker },
+): z.output<Schema> {
+  const problems = [...yaml.problems];
+  if (yaml.value !== undefined) {
+    const checked = checkSchema(schema, yaml.value, "the settings");
     if (checked.ok && problems.length === 0) return checked.value;
     for (const { path, part, message } of checked.ok ? [] : checked.issues) {
-      problems.push({ ...placeOf(path, part), message });
+      problems.push({
+        ...yaml.placeOf(path, part),
+        message: yaml.masker?.mask(message) ?? message,
+      });
     }
   }
   throw problemsError(name, problems);

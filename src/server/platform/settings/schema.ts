@@ -7,6 +7,8 @@ import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
+import { publishSettings } from "./publish.ts";
+import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
 import { streamEditSettings } from "./stream_edit.ts";
 import { taskSettings } from "./task.ts";
@@ -19,6 +21,9 @@ export const settingsSchema = section({
   grafana: grafanaSettings,
   i18n: i18nSettings,
   database: databaseSettings,
+  secrets: secretsSettings,
+  watcher: watcherSettings,
+  publish: publishSettings,
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,
   tuning: tuningSettings,

@@ -1,0 +1,6 @@
+resources:
+  - name: settings
+    type: file
+    path: "{{ vars.etc }}/shop/settings.ini"
+    template: settings.ini
+    mode: 0600

@@ -1,0 +1,3 @@
+roles:
+  balancer: { configcrates: [balancer] }
+  app: { configcrates: [app] }

@@ -1,0 +1,125 @@
+import type { Command } from "commander";
+import { frozenError } from "../contract/config.ts";
+import { durationArgument } from "../lib/command_line.ts";
+import { MINUTE, parseDuration, SECOND } from "../lib/duration.ts";
+import { print, printJson } from "../lib/terminal.ts";
+import { count } from "../lib/text.ts";
+import { followRollout, hasFailed, printRollout } from "./config_rollout.ts";
+import { printOutcome } from "./config_views.ts";
+import { server, show, verb } from "./define.ts";
+import { confirm, interactive } from "./prompts.ts";
+
+const USUAL_WAIT_MS = 10 * MINUTE;
+
+/** Adds the commands that try a tree, serve it, and follow it on its way. */
+export function addPublishCommands(noun: Command): void {
+  verb(noun, "plan [dir]", {
+    does: "Have the envoys show what publishing a tree would change (default: stacks/)",
+    example: '--target "web-*"',
+  })
+    .option("--target <target>", "ask only the affected envoys among these")
+    .option(
+      "--timeout <duration>",
+      "how long to wait for answers (default: 30s)",
+      secondsOrDuration,
+    )
+    .action(async (dir: string | undefined, options) => {
+      const { archive } = await (await import("./stacks.ts")).readStacks(dir);
+      const timeout = options.timeout && Math.ceil(options.timeout / SECOND);
+      const plan = await (await server()).planTree({
+        upload: archive(),
+        target: options.target,
+        timeout,
+      });
+      show(options, plan, (await import("./config_plan.ts")).printPlan);
+      const fails = plan.groups.some(({ changes }) =>
+        changes.some(({ action }) => action === "failed")
+      );
+      if (fails) Deno.exitCode = 1;
+    });
+
+  verb(noun, "publish [dir]", {
+    does: "Check a tree and serve it (default: stacks/)",
+    example: "--canary 10% --batch 50",
+  })
+    .option("--canary <who>", "a count, a percentage or a target that must converge first")
+    .option("--batch <size>", "go on in waves of this count or percentage")
+    .option("--wait", "follow it until the envoys have run it, as a staged publish does")
+    .option("--no-wait", "leave a staged publish to the server")
+    .option(
+      "--timeout <duration>",
+      "for each wave, and for --wait (default: 10m)",
+      secondsOrDuration,
+    )
+    .option("--allow-unmatched", "go on although a matched host would lose its match")
+    .option("--force", "go on although it would undo another's publish or a rollback")
+    .option("--expect-version <version>", "refuse unless this version is being served")
+    .option("--origin <name>", "where it comes from (default: MUSTER_ORIGIN, or HOST:/path)")
+    .option("-y, --yes", "do not ask, as is also the case without a terminal")
+    .action(async (dir: string | undefined, options) => {
+      const { canary, batch, timeout = USUAL_WAIT_MS } = options;
+      const { archive, summary, origin, pulled } = await (await import("./stacks.ts")).readStacks(
+        dir,
+      );
+      const api = await server();
+      // Asked first, so that a refusal comes before a long upload and not in the middle of it.
+      const { envoys, freeze_until } = await api.configStatus();
+      if (freeze_until) throw frozenError(freeze_until);
+      if (interactive()) {
+        await confirm(`Publish ${summary} to ${count(envoys.total, "envoy")}?`, options);
+      }
+      const outcome = await api.publishTree({
+        upload: archive(),
+        allow_unmatched: options.allowUnmatched,
+        force: options.force,
+        expect_version: options.expectVersion,
+        origin: options.origin || Deno.env.get("MUSTER_ORIGIN") || origin,
+        pulled,
+        canary,
+        batch,
+        timeout: `${timeout}ms`,
+      });
+      const staged = canary !== undefined || batch !== undefined;
+      if (!(options.wait ?? staged)) {
+        return show(
+          options,
+          outcome,
+          () => printOutcome(staged ? "Staging" : "Published", outcome),
+        );
+      }
+      if (!options.json) printOutcome(staged ? "Staging" : "Published", outcome);
+      const rollout = await followRollout(api, { ...options, version: outcome.version, timeout });
+      if (options.json) printJson({ ...outcome, rollout });
+      else printRollout(rollout);
+      if (hasFailed(rollout)) Deno.exitCode = 1;
+    });
+
+  verb(noun, "rollout [version]", { does: "Show how far a publish has come", example: "--wait" })
+    .option("--wait", "follow it until the envoys have run it, and fail if it does")
+    .option("--timeout <duration>", "for --wait, after any waves (default: 10m)", secondsOrDuration)
+    .action(async (given: string | undefined, options) => {
+      const api = await server();
+      let rollout = await api.getRollout({
+        version: given === undefined ? undefined : Number(given),
+      });
+      if (options.wait) {
+        const { version } = rollout;
+        rollout = await followRollout(api, { timeout: USUAL_WAIT_MS, ...options, version });
+        if (hasFailed(rollout)) Deno.exitCode = 1;
+      }
+      show(options, rollout, printRollout);
+    });
+
+  verb(noun, "promote", { does: "Give a staged publish to all of its envoys now" })
+    .option("-y, --yes", "do not ask, as is also the case without a terminal")
+    .action(async (options) => {
+      if (interactive()) await confirm("Skip the remaining waves?", options);
+      show(options, await (await server()).promoteRollout(), ({ version, envoys }) => {
+        print(`Version ${version} goes to all ${count(envoys.total, "envoy")} that it affects.`);
+      });
+    });
+}
+
+function secondsOrDuration(text: string): number {
+  return parseDuration(durationArgument(/^\d+$/.test(text) ? `${text}s` : text))!;
+}
