@@ -82,7 +82,7 @@ async function results(visit: Visit): Promise<Html> {
             },
             {
               head: t("Variables"),
-              class: "mono",
+              class: "fill mono",
               cell: ({ vars }) =>
                 Object.keys(vars).length === 0
                   ? <None />
@@ -103,7 +103,7 @@ async function results(visit: Visit): Promise<Html> {
           <Chips
             names={reach.affected.map(({ hostname }) => hostname)}
             href={(own) => hostPath(own, "configuration")}
-            most={200}
+            most={60}
           />
         </Card>
       )}
