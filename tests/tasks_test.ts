@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { exchange } from "../src/client/transport.ts";
-import { assert, exits, Process, request, startFleet, until } from "./support/mod.ts";
+import { assert, exits, Process, request, startFleet, treeOf, until } from "./support/mod.ts";
 import {
   auditOf,
   isAlive,
@@ -209,6 +209,7 @@ Deno.test("tasks run on a fleet", async (t) => {
       /a b\|\$HOME\|/,
     );
     await exits(server.cli(["task", "run", "db-1"]), 2);
+    await exits(server.cli(["task", "run", "db-1", "web-1", "--", "true"]), 2, /one target/);
 
     const [{ id }] = (await api.listTasks({ limit: 1 })).tasks;
     const stream = await exchange(server.connection, {
@@ -218,6 +219,26 @@ Deno.test("tasks run on a fleet", async (t) => {
     assert.equal(stream.headers["content-type"], "text/event-stream");
     const events = (await text(stream)).trim().split("\n\n").map((own) => JSON.parse(own.slice(6)));
     assert.deepEqual(events.map(({ type }) => type), ["run", "target", "end"]);
+  });
+
+  await t.step("a secret is masked, also in pieces and where the cut falls", async () => {
+    const value = "töp-€€€-hunter2-€€€-end";
+    await exits(server.cli(["secrets", "set", "db"], { stdin: value }), 0);
+    const file = { name: "key", type: "file", path: "$HOST/key", content: "secret:db" };
+    await fleet.publish(treeOf([file], DEFINITIONS));
+    await fleet.untilCurrent();
+    const key = onHost(fleet, "key");
+    const command = `head -c 9 ${key}; sleep 0.2; tail -c +10 ${key}; yes … | head -n 200; ` +
+      `head -c ${MIB / 2 - 800 - 36 - 25} /dev/zero; cat ${key}; head -c ${MIB} /dev/zero; ` +
+      `cat ${key}; head -c ${MIB / 2 - 27} /dev/zero`;
+    const { targets: [{ stdout }] } = await runTask(fleet, { target: "db-1", command });
+    assert.equal(stdout.replace(/[\0\n…]/g, ""), "****************[... 1 MiB cut ...]********");
+    const named = await runTask(fleet, {
+      taskName: "needy",
+      target: "db-1",
+      params: { unit: "secret:db" },
+    });
+    assert.equal(named.targets[0].stdout, "secret:db\n");
   });
 
   await t.step("a task leaves no file open on the envoy", async () => {

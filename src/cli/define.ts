@@ -1,6 +1,7 @@
 /** What the operator's commands have in common. */
 import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
+import type { Methods, Routes } from "../client/methods.ts";
 import { examples } from "../lib/command_line.ts";
 import { printJson } from "../lib/terminal.ts";
 
@@ -25,10 +26,22 @@ export function verb(
 }
 
 /** The client, loaded only by commands that talk to a server. */
-export async function server(): Promise<Client> {
+export function server(): Promise<Client> {
+  return serverFor(async () => (await import("../contract/api.ts")).api);
+}
+
+/** A client of some routes alone, which spares a command the time to build every route's schemas. */
+export async function serverFor<Api extends Routes>(
+  load: () => Promise<Api>,
+): Promise<Methods<Api>> {
   // TLS spends 50 ms seeding its random numbers. This has another thread do it while we load.
   void crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
-  return (await import("./server_access.ts")).connect();
+  const [routes, { methodsFor }, { findConnection }] = await Promise.all([
+    load(),
+    import("../client/methods.ts"),
+    import("./server_access.ts"),
+  ]);
+  return methodsFor<Api>(routes, findConnection());
 }
 
 /** Prints a response unchanged under `--json`, and otherwise as `forPeople` does. */

@@ -3,7 +3,7 @@ import type { Finding, QueryAnswer } from "../contract/query.ts";
 import { examples } from "../lib/command_line.ts";
 import { paint, printTable, relativeTime, remark, type Span } from "../lib/terminal.ts";
 import { server, show } from "./define.ts";
-import { secondsArgument } from "./task.ts";
+import { secondsArgument } from "./run_options.ts";
 
 export function addQueryCommand(program: Command): void {
   program.command("query <target> <trait_path>")

@@ -1,3 +1,4 @@
+import { createClient } from "../client/client.ts";
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import type { z } from "zod/v4";
@@ -13,7 +14,7 @@ import { formatBytes, KIB } from "../lib/bytes.ts";
 import { MusterError } from "../lib/errors.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
 import { askSecret, interactive, misuse, newSecret } from "./prompts.ts";
-import { connect, findServerFolder } from "./server_access.ts";
+import { findConnection, findServerFolder } from "./server_access.ts";
 
 type Routes = Omit<typeof secretsApi, "secretRotated" | "secretAccessed" | "secretsEvent">;
 
@@ -47,7 +48,7 @@ export class SecretsSession {
   static async begin(openOffline: OpenOffline, options: StdinOptions): Promise<SecretsSession> {
     const root = Deno.env.get("MUSTER_URL")?.trim() ? undefined : findServerFolder();
     const offline = root && await openOffline(root);
-    const api = offline || connect();
+    const api = offline || createClient(findConnection());
     return new SecretsSession(api, await api.secretsStatus({}), { ...options, offline: !!offline });
   }
 

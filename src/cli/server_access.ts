@@ -1,7 +1,6 @@
 /** Finds the server that the operator means, and the token to show it. */
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Client, createClient } from "../client/client.ts";
 import type { Connection } from "../client/transport.ts";
 import {
   LOCAL_ADMIN_TOKEN_FILE,
@@ -12,10 +11,6 @@ import {
 import { describeError, MusterError } from "../lib/errors.ts";
 import { decodeText } from "../lib/text.ts";
 import { savedLoginFile } from "./saved_login.ts";
-
-export function connect(): Client {
-  return createClient(findConnection());
-}
 
 /** `MUSTER_URL` if it is set, or the server whose folder we are in, or what `login` saved. */
 export function findConnection(): Connection {

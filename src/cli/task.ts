@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { countArgument, examples } from "../lib/command_line.ts";
-import { parseDuration, SECOND } from "../lib/duration.ts";
+import { countArgument } from "../lib/command_line.ts";
 import { readableShellWord } from "../lib/shell_word.ts";
 import { print } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { server, serverFor, show, verb } from "./define.ts";
 import { confirm, misuse } from "./prompts.ts";
+import { OPERATOR, paramArgument, secondsArgument } from "./run_options.ts";
 
+const tasks = () => serverFor(async () => (await import("../contract/tasks.ts")).tasksApi);
 const views = () => import("./task_views.ts");
 const following = () => import("./task_follow.ts");
 
@@ -31,18 +32,16 @@ export function addTaskCommands(program: Command): void {
     .option("--health-check <command>", "must pass on each batch before the next starts")
     .addHelpText(
       "after",
-      "\nSeveral words reach the host as they are. One word alone is a line for its shell.\n" +
-        examples(
-          "muster task run 'tag:db,!db-1' -- 'df -h | grep /var'",
-          "muster task run --name restart --param unit=app --batch-size 25% --max-failures 1",
-        ),
+      "  muster task run 'tag:db,!db-1' -- 'df -h | grep /var'\n" +
+        "  muster task run --name restart --param unit=app --batch-size 25% --max-failures 1\n\n" +
+        "Several words reach the host as they are. One word alone is a line for its shell.",
     )
     .action(async (target, words: string[], { json, detach, name, param, ...options }) => {
       if ((name === undefined) === (words.length === 0)) {
         throw misuse("Give a target and a command after --, or else a task's --name.");
       }
-      const command = words.length > 1 ? words.map(readableShellWord).join(" ") : words[0];
-      const [client, { attend }] = await Promise.all([server(), following()]);
+      const command = commandOf(words);
+      const [client, { attend }] = await Promise.all([tasks(), following()]);
       const request = { ...options, target, command, taskName: name, params: param };
       await attend(client, await client.dispatchTask({ operator: OPERATOR, ...request }), {
         json,
@@ -53,7 +52,7 @@ export function addTaskCommands(program: Command): void {
   starting(verb(noun, "rerun <id>", { does: "Repeat a run", example: "3f2a9c1e --failed" }))
     .option("--failed", "only on the hosts where it did not succeed")
     .action(async (id, { json, detach, ...options }) => {
-      const [client, { attend }] = await Promise.all([server(), following()]);
+      const [client, { attend }] = await Promise.all([tasks(), following()]);
       await attend(client, await client.rerunTask({ id, operator: OPERATOR, ...options }), {
         json,
         detach,
@@ -64,13 +63,13 @@ export function addTaskCommands(program: Command): void {
     .option("--limit <count>", "how many, up to 200 (default: 20)", countArgument)
     .option("--before <id>", "only runs older than this one")
     .action(async ({ json, ...query }) =>
-      show({ json }, await (await server()).listTasks(query), (await views()).printTasks)
+      show({ json }, await (await tasks()).listTasks(query), (await views()).printTasks)
     );
 
   verb(noun, "show <id>", { does: "Show a run and its output", example: "3f2a9c1e --follow" })
     .option("--follow", "wait for its end, and exit 1 unless every host succeeded")
     .action(async (id, { json, follow }) => {
-      const client = await server();
+      const client = await tasks();
       if (follow) return await (await following()).followToEnd(client, id, { json });
       show({ json }, await client.getTask({ id }), (await views()).printTask);
     });
@@ -80,7 +79,7 @@ export function addTaskCommands(program: Command): void {
     .option("--yes", "do not ask")
     .action(async (id, options) => {
       if ((id === undefined) === !options.all) throw misuse("Give a run's id, or --all.");
-      const client = await server();
+      const client = await tasks();
       if (id !== undefined) {
         return show(
           options,
@@ -102,8 +101,14 @@ export function addTaskCommands(program: Command): void {
     );
 }
 
-/** The label of what the command line starts, unless `--operator` gives another. */
-export const OPERATOR: string = Deno.env.get("SUDO_USER") || Deno.env.get("USER") || "cli";
+/** Without `--`, a glob that the shell expanded, or a flag meant for the command, would pass. */
+function commandOf(words: string[]): string | undefined {
+  const dashes = Deno.args.indexOf("--");
+  if (words.length > (dashes < 0 ? 1 : Deno.args.length - dashes - 1)) {
+    throw misuse("Give one target, in quotes if it has a *, then --, then the command.");
+  }
+  return words.length > 1 ? words.map(readableShellWord).join(" ") : words[0];
+}
 
 function starting(command: Command): Command {
   return command
@@ -111,21 +116,6 @@ function starting(command: Command): Command {
     .option("--force", "skip the server's guardrail")
     .option("--operator <label>", "a label for the run")
     .option("--detach", "print the run's id, and do not wait");
-}
-
-/** Reads `--param name=value` into those before it. */
-export function paramArgument(text: string, earlier: object = {}): object {
-  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (name === undefined) throw new InvalidArgumentError("Give NAME=VALUE.");
-  const before = Object.hasOwn(earlier, name) ? [Reflect.get(earlier, name)].flat() : undefined;
-  return { ...earlier, [name]: before ? [...before, value] : value };
-}
-
-/** Reads `90` or `1m30s` as seconds. */
-export function secondsArgument(text: string): number {
-  const ms = /^\d{1,9}$/.test(text) ? Number(text) * SECOND : parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError("Give seconds, or a duration such as 5m.");
-  return Math.ceil(ms / SECOND);
 }
 
 function wholeArgument(text: string): number {

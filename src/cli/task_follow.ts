@@ -1,11 +1,13 @@
-import type { Client } from "../client/client.ts";
-import { type Dispatched, isOpen, type TaskRun } from "../contract/tasks.ts";
+import type { Methods } from "../client/methods.ts";
+import { type Dispatched, isOpen, type TaskRun, type tasksApi } from "../contract/tasks.ts";
 import { paint, print, printJson } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { type JsonOption, show } from "./define.ts";
 import { clearProgress, notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
 import { ResultPrinter } from "./task_results.ts";
 import { printDryRun, printResults, printSummary, shortId } from "./task_views.ts";
+
+type Client = Methods<typeof tasksApi>;
 
 /** Hosts that finish within this long of each other are shown together. */
 const GATHER_MS = 250;

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { countArgument } from "../lib/command_line.ts";
 import { print } from "../lib/terminal.ts";
 import { server, show, verb } from "./define.ts";
-import { OPERATOR, paramArgument } from "./task.ts";
+import { OPERATOR, paramArgument } from "./run_options.ts";
 
 const views = () => import("./workflow_views.ts");
 const following = () => import("./workflow_follow.ts");

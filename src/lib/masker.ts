@@ -41,7 +41,9 @@ export class Masker {
 
   *#spans(text: string): Generator<[start: number, end: number]> {
     const edges: number[] = [];
-    for (const { index, 0: mark } of text.matchAll(CUT)) edges.push(index, index + mark.length);
+    // Only so many are looked at, and text full of ellipses must not crowd out the real cut.
+    const cuts = [...text.matchAll(CUT)].sort(([a], [b]) => b.length - a.length);
+    for (const { index, 0: mark } of cuts) edges.push(index, index + mark.length);
     for (const form of this.#forms) {
       for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) {
         yield [at, at + form.length];

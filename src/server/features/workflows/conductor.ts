@@ -183,7 +183,7 @@ export class Conductor {
     if (run.status === "aborting") ending = { status: "aborted", reason: run.reason };
     if (failures >= failureLimit(plan, total)) {
       const reason = `${count(failures, "host")} failed, and max_failures is ${plan.maxFailures}`;
-      ending ??= { status: "failed", reason };
+      ending ??= { status: "failed", reason: run.reason ? `${reason}; ${run.reason}` : reason };
     }
     if (run.batch === run.total_batches) {
       ending ??= { status: run.reason ? "failed" : "complete", reason: run.reason };
