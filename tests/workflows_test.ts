@@ -44,7 +44,7 @@ Deno.test("workflows run on a fleet", async (t) => {
       target: "web-*",
       params: { release: null },
       steps: [
-        { name: "token", target: "lb-1", command: "echo '$(echo x);' {{ params.release }}" },
+        { name: "ключ 1", target: "lb-1", command: "echo '$(echo x);' {{ params.release }}" },
         {
           name: "probe",
           command: `echo "I am $MUSTER_HOSTNAME"; ${not("web-2")}`,
@@ -60,7 +60,7 @@ Deno.test("workflows run on a fleet", async (t) => {
         {
           name: "use",
           task: "show",
-          params: { words: ["{{ steps.probe.stdout }}", "{{ steps.token.stdout }}"] },
+          params: { words: ["{{ steps.probe.stdout }}", "{{ steps['ключ 1'].stdout }}"] },
         },
         { name: "named", target: "lb-1", command: `echo {{ steps.probe.hosts["web-2"].stdout }}` },
         { name: "vague", target: "lb-1", command: "echo {{ steps.probe.stdout }}" },
@@ -72,7 +72,7 @@ Deno.test("workflows run on a fleet", async (t) => {
     });
     assert.equal(
       path(ended),
-      "token:complete probe:failed mend:complete skip:skipped use:complete named:complete vague:failed",
+      "ключ 1:complete probe:failed mend:complete skip:skipped use:complete named:complete vague:failed",
     );
     assert.equal(statuses(ended.steps[2]), "web-2:complete");
     assert.deepEqual(

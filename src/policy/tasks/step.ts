@@ -30,10 +30,7 @@ export type TaskNames = ReadonlyMap<string, TaskDefinition | undefined>;
 export const END = "end";
 
 const stepKeys = section({
-  name: asText(
-    z.string().regex(/^[A-Za-z_][\w-]{0,63}$/, "must be a letter, then letters, digits, _ and -")
-      .refine((name) => name !== END, `must not be "${END}"`),
-  ),
+  name: asText(z.string().min(1).max(100).refine((name) => name !== END, `must not be "${END}"`)),
   command: commandTemplate.optional(),
   task: nonEmptyText.optional(),
   params: anyMap.default({}),
