@@ -65,9 +65,8 @@ Deno.test("a rolling task runs at most once, whoever is killed and when", async 
   });
 
   await t.step("an interrupted command is lost, and still ends at its timeout", async () => {
-    const command = `${mark(fleet, "cut")}; echo $$ > ${onHost(fleet, "pid")}; kill -9 $PPID; ${
-      waitAt(fleet, "never")
-    }`;
+    const command = `${mark(fleet, "cut")}; echo $$ > ${onHost(fleet, "pid")}; ` +
+      `kill -9 $PPID; ${waitAt(fleet, "never")}`;
     const id = await roll(command, { maxFailures: "1", timeout: 4 });
     await a.process.finished;
     a.start();

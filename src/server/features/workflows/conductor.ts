@@ -117,10 +117,8 @@ export class Conductor {
         : end(undefined, reason);
     }
     if ((visits.find((own) => own.position === position)?.visits ?? 0) >= plan.maxLoops) {
-      const times = count(plan.maxLoops, "time");
-      const reason = `step ${
-        plan.steps[position]!.name
-      } has been reached ${times}, which is max_loops`;
+      const { name } = plan.steps[position]!;
+      const reason = `step ${name} was reached ${count(plan.maxLoops, "time")}, which is max_loops`;
       return end({ status: "failed", reason });
     }
     return await this.#beginStep(position, { run, plan, visits });
