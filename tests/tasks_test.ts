@@ -226,7 +226,7 @@ Deno.test("tasks run on a fleet", async (t) => {
     await exits(server.cli(["secrets", "set", "db"], { stdin: value }), 0);
     const file = { name: "key", type: "file", path: "$HOST/key", content: "secret:db" };
     await fleet.publish(treeOf([file], DEFINITIONS));
-    await fleet.untilCurrent();
+    await fleet.untilFile("db-1", "key", value);
     const key = onHost(fleet, "key");
     const command = `head -c 9 ${key}; sleep 0.2; tail -c +10 ${key}; yes … | head -n 200; ` +
       `head -c ${MIB / 2 - 800 - 36 - 25} /dev/zero; cat ${key}; head -c ${MIB} /dev/zero; ` +
