@@ -1,7 +1,7 @@
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { sleep } from "../src/lib/timers.ts";
-import { assert, startFleet, until } from "./support/mod.ts";
+import { assert, exits, Process, startFleet, until } from "./support/mod.ts";
 import {
   isAlive,
   mark,
@@ -104,6 +104,29 @@ Deno.test("a rolling task runs at most once, whoever is killed and when", async 
     await until("the command is ended", () => !isAlive(fleet.read("a", "pid")));
     assert.equal(statuses(await api.getTask({ id })), "a:cancelled b:cancelled c:cancelled");
   });
+
+  await t.step(
+    "asked to stop, both finish cleanly, and Ctrl-C in a pipe cancels nothing",
+    async () => {
+      const id = await roll(gated("polite"));
+      const follow = () =>
+        new Process([...fleet.executables.muster, "task", "show", id, "--follow"], {
+          cwd: server.folder,
+        });
+      await using cli = follow();
+      await untilRuns("polite", "1,0,0");
+      const stopped = a.stop();
+      await exits(server.stop(), 0, /stopped/);
+      await until("the CLI waits for the server", () => cli.stderr.includes("Lost the server"));
+      await exits(cli.stop("SIGINT"), 1, /It goes on/);
+      openGate(fleet, "polite");
+      await exits(stopped, 0);
+      await server.start();
+      a.start();
+      await exits(follow().finished, 0, /3 complete/);
+      assert.deepEqual(runsOf("polite"), [1, 1, 1]);
+    },
+  );
 
   await t.step("at moments that nobody chose", async () => {
     const kills = fc.tuple(fc.nat(60), fc.constantFrom(...HOSTS), fc.nat(60));

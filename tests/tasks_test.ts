@@ -1,3 +1,4 @@
+import { DatabaseSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { exchange } from "../src/client/transport.ts";
 import { assert, exits, Process, request, startFleet, treeOf, until } from "./support/mod.ts";
@@ -160,15 +161,17 @@ Deno.test("tasks run on a fleet", async (t) => {
 
   await t.step("a timeout and a cancel each end the whole process group", async () => {
     const stubborn = (name) =>
-      `trap '' TERM; sleep 300 & echo $! > ${onHost(fleet, name)}; echo begun; wait`;
+      `trap '' TERM; sleep 300 & a=$!; timeout 300 sleep 300 & b=$!; setsid sleep 300 & ` +
+      `echo begun; echo $a $b $! > ${onHost(fleet, name)}; wait`;
+    const alive = (pids) => pids.split(" ").filter(isAlive).length;
     const late = await api.dispatchTask({ target: "db-1", command: stubborn("late"), timeout: 2 });
     const { id } = await api.dispatchTask({
       target: "web-*",
       command: stubborn("pid"),
       batchSize: "1",
     });
-    const child = await until("the child starts", () => fleet.read("web-1", "pid"));
-    assert.ok(isAlive(child));
+    const children = await until("the children start", () => fleet.read("web-1", "pid"));
+    assert.equal(alive(children), 3);
     await exits(server.cli(["task", "cancel", id]), 0, /Cancelled/);
     assert.equal(statuses(await api.getTask({ id })), "web-1:cancelled web-2:cancelled");
     await until(
@@ -176,7 +179,10 @@ Deno.test("tasks run on a fleet", async (t) => {
       async () => (await api.getTask({ id })).targets[0].stdout,
     );
     assert.equal(statuses(await fleet.untilTaskEnds(late.id)), "db-1:timeout");
-    await until("no child is left", () => !isAlive(child) && !isAlive(fleet.read("db-1", "late")));
+    await until(
+      "no child is left",
+      () => alive(children) + alive(fleet.read("db-1", "late")) === 0,
+    );
     assert.equal(fleet.read("web-2", "pid"), undefined);
 
     assert.equal((await api.cancelTask({ id: late.id })).alreadyEnded, true);
@@ -310,6 +316,12 @@ Deno.test("a server can insist on definitions, take them from folders, and forge
   await exits(fleet.server.cli(["task", "run", "--name", "say"]), 0, / {2}own\n/);
   await exits(fleet.server.cli(["task", "definitions"]), 0, /needy +task +unit .*both +workflow/s);
 
-  await until("the run is pruned", async () => (await api.listTasks()).tasks.length === 0);
+  await exits(fleet.server.cli(["workflow", "run", "both"]), 0, /\{\{ .Names \}\}/);
+  await until("the runs are pruned", () => {
+    using db = new DatabaseSync(fleet.server.path("muster.db"), { readOnly: true });
+    const tables =
+      "task_runs task_targets task_outputs task_counts workflow_runs workflow_plans workflow_steps";
+    return tables.split(" ").every((table) => !db.prepare(`SELECT 1 FROM ${table}`).get());
+  }, { everyMs: 200 });
   assert.equal((await auditOf(fleet, "task.dispatch")).length, 1);
 });

@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import { BoundedOutput } from "./bounded_output.ts";
 import { KIB } from "./bytes.ts";
 import { SECOND } from "./duration.ts";
+import { groupsUnder } from "./process_family.ts";
 import { settlesWithin, sleep } from "./timers.ts";
 
 export interface RunOptions {
@@ -114,10 +115,12 @@ export async function runProgram(
   signal?.removeEventListener("abort", stop);
 
   const ending = !running ? "exited" : signal?.aborted ? "aborted" : "timeout";
-  if (running) {
-    signalGroup(child.pid, "SIGTERM");
+  if (running && child.pid !== undefined) {
+    // Found first, because a child that has lost its parent can no longer be traced.
+    const groups = groupsUnder(child.pid);
+    for (const group of groups) signalGroup(group, "SIGTERM");
     await settlesWithin(exited, GRACE_MS);
-    signalGroup(child.pid, "SIGKILL");
+    for (const group of [...groups, ...groupsUnder(child.pid)]) signalGroup(group, "SIGKILL");
   }
   const exitCode = await exited;
   // A daemon that the command started may hold the pipes open for ever.

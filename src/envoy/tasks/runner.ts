@@ -14,6 +14,7 @@ import { HOUR, SECOND } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { signalGroup } from "../../lib/process.ts";
+import { groupsUnder } from "../../lib/process_family.ts";
 import { clip } from "../../lib/text.ts";
 import { sleep } from "../../lib/timers.ts";
 import type { Link } from "../link/link.ts";
@@ -153,7 +154,8 @@ export class TaskRunner {
     this.#report(id, notes, lost);
     for (; alive(); await sleep(SECOND / 4, this.#stopping)) {
       if (this.#stopping.aborted) return undefined;
-      if (signal.aborted || this.deps.clock() > deadline) signalGroup(group!.pid, "SIGKILL");
+      if (!signal.aborted && this.deps.clock() <= deadline) continue;
+      for (const own of groupsUnder(group!.pid)) signalGroup(own, "SIGKILL");
     }
     return lost;
   }
