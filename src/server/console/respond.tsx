@@ -3,6 +3,7 @@ import type { Route } from "../../contract/route.ts";
 import { sha256 } from "../../lib/digest.ts";
 import { MusterError, STATUS } from "../../lib/errors.ts";
 import { forbidden } from "../platform/http/access.ts";
+import { compressed } from "../platform/http/compress.ts";
 import { clearCookie, readCookie } from "../platform/http/cookies.ts";
 import type { Arrival } from "../platform/http/handler.ts";
 import { errorView } from "./error_view.tsx";
@@ -95,7 +96,7 @@ export function documentResponse(site: Site, visit: Visit, view: View): Response
   const notice = readCookie(visit.request, NOTICE_COOKIE);
   if (notice) clearCookie(visit, NOTICE_COOKIE);
   const html = <Document {...{ site, visit, view, notice }} content={renderContent(view)} />;
-  return new Response(`<!doctype html>${html}`, {
+  return compressed(visit.request, `<!doctype html>${html}`, {
     status: view.status ?? 200,
     headers: { ...PAGE_HEADERS, "content-type": "text/html; charset=utf-8" },
   });
