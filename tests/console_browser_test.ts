@@ -1,3 +1,5 @@
+import { packTree } from "../src/policy/tree/archive.ts";
+import { readTreeFolder } from "../src/policy/tree/folder.ts";
 import { assert, lacks, motd, startFleet, succeeding } from "./support/mod.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "./support/browser.ts";
 import { PASSWORD, totpCode } from "./support/sign_in.ts";
@@ -52,7 +54,10 @@ Deno.test({
 });
 
 Deno.test(
-  { name: "in a browser: find a host, run a task and watch it, and roll back", ignore },
+  {
+    name: "in a browser: find a host, run a task and watch it, roll back, promote and restore",
+    ignore,
+  },
   async () => {
     await using fleet = await startFleet({ envoys: ["web-1", "web-2"], tree: motd("good\n") });
     await fleet.api.createUser({ username: "ann", password: PASSWORD });
@@ -113,6 +118,24 @@ Deno.test(
     await press(page, "Roll back");
     await sees(page, /Rolled back to version \d, which changes 2 hosts/);
     await fleet.untilFile("web-1", "motd", "good\n");
+
+    // With its canary in maintenance, a staged publish waits until it is promoted.
+    await fleet.untilCurrent();
+    await fleet.api.setMaintenance({ id: "web-1", until: "2999-01-01T00:00:00Z" });
+    const upload = packTree(readTreeFolder(fleet.writeTree(motd("staged\n"))));
+    await fleet.api.publishTree({ upload, canary: "web-1", force: true });
+    await sees(page, "Not given it yet · 1");
+    await accessible(page);
+    await press(page, "Promote");
+    await press(page.getByRole("dialog"), "Promote");
+    await sees(page, "1 of 2 affected hosts have converged");
+
+    await page.goto("/envoys/web-2/snapshots");
+    await page.getByRole("button", { name: "Restore" }).first().click();
+    await press(page.getByRole("dialog"), "Restore");
+    await sees(page, "is restored");
+    assert.equal(fleet.read("web-2", "motd"), "good\n");
+
     await follow(page, "Audit log");
     await press(page, "Verify the chain");
     await sees(page, "The chain is valid");

@@ -35,6 +35,7 @@ async function hostileFleet() {
   for (const role of ["admin", "operator", "auditor", "viewer"]) await signedIn(server, role, role);
   await api.updateUser({ id: "viewer", display_name: MARKUP });
   await api.createApiToken({ name: MARKUP, user: "admin" });
+  await api.setSecret({ path: "db/password", value: "<blink>never shown" });
   await api.recordEmergencyAccess({ reason: MARKUP });
   await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });
@@ -68,7 +69,7 @@ Deno.test("every page", async (t) => {
       assert.equal(status, 200, path);
       assert.doesNotMatch(
         html,
-        /<blink|<script>|href="javascript:| style="|class="banner bad"/,
+        /never shown|<blink|<script>|href="javascript:| style="|class="banner bad"/,
         path,
       );
       assert.match(headers["content-security-policy"], /^default-src 'none'; script-src 'self';/);

@@ -6,7 +6,7 @@ import {
   SETTINGS_FILE,
   STACKS_FOLDER,
 } from "../../contract/local_access.ts";
-import { isWildcardHost } from "../../lib/address.ts";
+import { formatAddress, isWildcardHost } from "../../lib/address.ts";
 import { writeAtomic } from "../../lib/atomic_file.ts";
 import { SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
@@ -126,4 +126,9 @@ function report({ root, settings }: Setup, made: string[]): void {
   print("Next, start the server, and in another terminal get the line that enrols a host:\n");
   print(paint("bold", `  ${there}muster server`));
   print(paint("bold", `  ${there}muster enroll-token create`));
+  print(
+    `\nOr let the console lead you, at https://${
+      formatAddress({ ...settings.server.api_listen, host })
+    }`,
+  );
 }

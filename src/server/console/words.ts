@@ -54,14 +54,12 @@ export function relative(time: string): string {
   return relatives().format(Math.round(ahead / size), unit);
 }
 
+/** A message may start with a hostname or a path, so only words that are surely words change. */
+const OPENING =
+  /^(an?|another|cannot|cancelled|give|its?|no|only|set|that|the|there|this|too|you) /;
+
 /** An error's message, which starts in lower case and has no full stop, as a sentence. */
 export function sentence(message: string): string {
-  const start = message.replace(
-    /^(?:a|[a-z]{2,})(?= )/,
-    (word) =>
-      /^(there|the|this|that|a|an|no|too|you|it|its|only|give|set|cannot|another)$/.test(word)
-        ? word[0]!.toUpperCase() + word.slice(1)
-        : word,
-  );
+  const start = OPENING.test(message) ? message[0]!.toUpperCase() + message.slice(1) : message;
   return /[.?!]$|\n/.test(start) ? start : `${start}.`;
 }

@@ -21,8 +21,12 @@ document.addEventListener("formdata", ({ target, formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }, true);
 
+// A filter that is picked with a pointer applies at once. Arrow keys only pass over the choices.
+let pointing = false;
+document.addEventListener("pointerdown", () => pointing = true);
+document.addEventListener("keydown", () => pointing = false);
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(".filters :is(select, [type=checkbox])")) target.form.requestSubmit();
+  if (pointing && target.matches(".filters select")) target.form.requestSubmit();
 });
 
 // A page that comes back from the browser's history would otherwise still look busy.

@@ -3,6 +3,7 @@ import { type Reboot, rebootWishNotice } from "../../../contract/reboots.ts";
 import { timestamp } from "../../../lib/clock.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
+import { rebootsPages } from "./pages/mod.tsx";
 import { type Deps, RebootQueue } from "./queue.ts";
 import type { Place } from "./store.ts";
 
@@ -24,6 +25,7 @@ export function createReboots(deps: Deps): Feature {
     granted_at: grantedAt === null ? null : timestamp(grantedAt),
   });
   return {
+    pages: rebootsPages,
     routes: [
       handle(api.listReboots, () => ({ reboots: queue.list().map(view) })),
       handle(

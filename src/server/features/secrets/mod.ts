@@ -9,6 +9,7 @@ import { handle } from "../../platform/http/handler.ts";
 import type { Setup } from "../../platform/settings/load.ts";
 import { AuditBacklog } from "./backlog.ts";
 import { SecretsDesk } from "./desk.ts";
+import { secretsPages } from "./pages/mod.tsx";
 import type { SecretSupply } from "./supply.ts";
 
 export { AuditBacklog } from "./backlog.ts";
@@ -49,6 +50,7 @@ export function createSecrets(deps: Deps): Feature {
     });
 
   return {
+    pages: secretsPages,
     routes: [
       handle(api.secretsStatus, ({ caller }) => desk(caller).secretsStatus()),
       handle(api.listSecrets, ({ caller }) => desk(caller).listSecrets()),

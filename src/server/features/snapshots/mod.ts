@@ -8,6 +8,7 @@ import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Questions } from "../link/mod.ts";
+import { snapshotsPages } from "./pages/mod.tsx";
 
 interface Deps {
   db: Database;
@@ -20,6 +21,7 @@ const ANSWER_MS = 30 * SECOND;
 /** Listing and restoring what files were before Muster changed them. The envoys keep them. */
 export function createSnapshots({ db, envoys, questions }: Deps): Feature {
   return {
+    pages: snapshotsPages,
     routes: [
       handle(
         api.listSnapshots,

@@ -13,7 +13,7 @@ export function setCookie(
 ): void {
   // Lax, so that a shared link opens signed in.
   const rules = { path: "/", secure: true, httpOnly: true, sameSite: "Lax" } as const;
-  cookies.push(serialize(name, value, { ...rules, maxAge: seconds }));
+  cookies.push(serialize(name, value.toWellFormed(), { ...rules, maxAge: seconds }));
 }
 
 export function clearCookie(arrival: Pick<Arrival, "cookies">, name: string): void {

@@ -21,6 +21,11 @@ const issuer = webUrl.refine(
   "must use https, unless it is on loopback",
 );
 
+const callback = webUrl.refine(
+  (url) => /^(\/[\w.-]+)+$/.test(new URL(url).pathname),
+  "must have a path of its own, such as /auth/callback",
+);
+
 const headerName = parsed(
   "a header's name",
   (name) => /^[\w-]+$/.test(name) ? name : undefined,
@@ -38,9 +43,13 @@ export const authSettings = section({
   oidc: section({
     issuer: optional(issuer, "https://id.example.org", "The provider's issuer URL."),
     client_id: optional(nonEmptyText, "muster", "This server's id at the provider."),
-    client_secret: optional(nonEmptyText, "s3cret", "Its secret. A public client has none."),
+    client_secret: optional(
+      nonEmptyText,
+      "secret:server/oidc",
+      "Its secret. A public client has none.",
+    ),
     redirect_url: optional(
-      webUrl,
+      callback,
       "https://muster.example.org:8443/auth/callback",
       "Where the provider sends people back. By default `/auth/callback` at this server's address.",
     ),

@@ -24,7 +24,7 @@ export function oidcPages({ provider, signIn }: OidcSignIn): Page[] {
       const { url, attempt } = await provider.begin();
       const value = JSON.stringify({
         ...attempt,
-        next: (visit.query("next") ?? "/").slice(0, 1000),
+        next: ownPath(visit.query("next"), visit.url).slice(0, 1000),
       });
       setCookie(visit, COOKIE, { value, seconds: ATTEMPT_SECONDS });
       return redirect(url.href);

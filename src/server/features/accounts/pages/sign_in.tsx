@@ -1,4 +1,5 @@
 import { api } from "../../../../contract/api.ts";
+import { SESSION_COOKIE } from "../../../../contract/sign_in.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import {
   type Action,
@@ -13,6 +14,7 @@ import {
   type View,
   withQuery,
 } from "../../../console/mod.ts";
+import { readCookie } from "../../../platform/http/cookies.ts";
 import type { AuthSettings } from "../../../platform/settings/auth.ts";
 import { NewPassword } from "./fields.tsx";
 
@@ -26,7 +28,7 @@ export function signInPages({ method, awaitsFirstAdmin }: SignInDeps): Page[] {
   return [{
     path: "/login",
     needs: api.login,
-    show({ caller, query, url }): View | Response {
+    show({ caller, query, url, request }): View | Response {
       const next = ownPath(query("next"), url);
       if (caller.role) return redirect(next);
       if (isFirstRun()) return redirect("/setup");
@@ -45,7 +47,8 @@ export function signInPages({ method, awaitsFirstAdmin }: SignInDeps): Page[] {
             )}
           </p>
         );
-      return { title: t("Sign in"), bare: true, body };
+      const about = readCookie(request, SESSION_COOKIE) && t("Your session has ended.");
+      return { title: t("Sign in"), about, bare: true, body };
     },
   }, {
     path: "/setup",

@@ -16,6 +16,7 @@ import {
   plural,
   PostButton,
   relative,
+  sentence,
   t,
   type View,
   type Visit,
@@ -90,7 +91,7 @@ function Buttons({ freeze_until }: ConfigStatus): Html {
   );
 }
 
-function Warnings({ healthy, last_error, freeze_until }: ConfigStatus): Html {
+function Warnings({ healthy, last_error, freeze_until, secrets_problem }: ConfigStatus): Html {
   const lift = may(api.unfreezeConfig) && (
     <PostButton action="/config/unfreeze" label={t("Unfreeze")} look="small" />
   );
@@ -103,6 +104,7 @@ function Warnings({ healthy, last_error, freeze_until }: ConfigStatus): Html {
           </Banner>,
           <Output text={last_error} />,
         ]}
+      {secrets_problem && <Banner tone="bad">{sentence(secrets_problem)}</Banner>}
       {freeze_until && (
         <Banner tone="info" action={lift}>
           {t("Publishes are frozen. The freeze ends {when}", { when: relative(freeze_until) })}

@@ -37,6 +37,7 @@ export const configCard: HostPanel = {
             [t("Environment"), trace.environment],
             [t("Roles"), trace.roles.length > 0 && <Chips names={trace.roles} />],
             [t("Configcrates"), <Crates names={trace.configcrates} />],
+            [t("Usercrates"), trace.usercrates.length > 0 && <Chips names={trace.usercrates} />],
             [t("Resources"), number(trace.resource_count)],
           ]}
         />

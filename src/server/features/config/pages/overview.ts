@@ -2,13 +2,23 @@ import layers from "lucide-static/icons/layers.svg" with { type: "text" };
 import undo from "lucide-static/icons/undo-2.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
 import { clip, listSome } from "../../../../lib/text.ts";
-import { type Item, type Parts, path, plural, relative, t } from "../../../console/mod.ts";
+import {
+  type Item,
+  type Parts,
+  path,
+  plural,
+  relative,
+  sentence,
+  t,
+} from "../../../console/mod.ts";
 import { filesOf } from "./publishes.tsx";
+import { rolloutOf, stateOf } from "./rollout.tsx";
 
 export const configAttention: Parts["attention"][number] = {
   needs: api.configStatus,
-  async list({ api }): Promise<Item[]> {
-    const { healthy, last_error, freeze_until, files, envoys } = await api.configStatus();
+  async list(visit): Promise<Item[]> {
+    const { healthy, last_error, freeze_until, files, envoys, rollout, secrets_problem } =
+      await visit.api.configStatus();
     const [href, unmatched] = ["/config", envoys.total - envoys.matched];
     const items: Item[] = [];
     if (!healthy) {
@@ -30,6 +40,26 @@ export const configAttention: Parts["attention"][number] = {
         tone: "warn",
         href,
         title: plural(unmatched, ["{n} host has no match block", "{n} hosts have no match block"]),
+      });
+    }
+    if (secrets_problem) {
+      items.push({
+        tone: "bad",
+        href,
+        title: t("Some hosts cannot be given their secrets"),
+        detail: sentence(secrets_problem),
+      });
+    }
+    const latest = (rollout === "staging" || rollout === "rolled_back") && await rolloutOf(visit);
+    if (latest) {
+      const { tone, label } = stateOf(latest);
+      items.push({
+        tone,
+        href: "/config/publishes",
+        title: `${t("Rollout of version {n}", { n: latest.version })}: ${label}`,
+        detail: latest.reason
+          ? sentence(latest.reason)
+          : t("{converged} of {total} affected hosts have converged", latest.envoys),
       });
     }
     if (freeze_until) {

@@ -1,29 +1,25 @@
-import undo from "lucide-static/icons/undo-2.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
 import type { PublishSummary, VersionDetails } from "../../../../contract/config_history.ts";
 import { listSome } from "../../../../lib/text.ts";
 import {
-  type Action,
   Badge,
   Card,
-  Dialog,
   Diff,
   Empty,
   Facts,
   type Html,
   may,
   None,
-  type Outcome,
   type Page,
   path,
-  plural,
   t,
   Table,
   Time,
   type View,
 } from "../../../console/mod.ts";
 import { configView } from "./frame.tsx";
-import { Reach } from "./rollout.tsx";
+import { RollbackDialog } from "./rollback.tsx";
+import { isUnderWay, Rollout, rolloutOf } from "./rollout.tsx";
 import { NothingPublished } from "./tree.tsx";
 
 export const publishesPage: Page = {
@@ -31,7 +27,7 @@ export const publishesPage: Page = {
   needs: api.listPublishes,
   show: async (visit) => ({
     liveMs: 1000,
-    ...await configView(visit, async (status) => {
+    ...await configView(visit, async () => {
       const { publishes } = await visit.api.listPublishes({ limit: 100 });
       if (publishes.length === 0) {
         return (
@@ -40,9 +36,9 @@ export const publishesPage: Page = {
           </Card>
         );
       }
-      const { details } = await visit.api.listVersions();
+      const [{ details }, rollout] = [await visit.api.listVersions(), await rolloutOf(visit)];
       return [
-        <Reach status={status} />,
+        rollout && <Rollout rollout={rollout} />,
         <Card flush>
           <Table
             label={t("Publishes")}
@@ -86,9 +82,11 @@ export const publishesPage: Page = {
 export const publishPage: Page = {
   path: "/config/publishes/:id",
   needs: api.getPublish,
-  async show({ api, param }): Promise<View> {
+  async show(visit): Promise<View> {
+    const { api, param } = visit;
     const publish = await api.getPublish({ id: param("id") });
     const { details } = await api.listVersions();
+    const rollout = publish.version === null ? undefined : await rolloutOf(visit, publish.version);
     const { actor, operator, origin, created_at, changed_files, removed_files, diff_summary } =
       publish;
     return {
@@ -99,6 +97,7 @@ export const publishPage: Page = {
       }],
       badge: <Marks publish={publish} versions={details} />,
       actions: <Rollback publish={publish} versions={details} />,
+      liveMs: rollout && isUnderWay(rollout) ? 1000 : undefined,
       body: [
         <Card>
           <Facts
@@ -112,30 +111,13 @@ export const publishPage: Page = {
             ]}
           />
         </Card>,
+        rollout && <Rollout rollout={rollout} />,
         diff_summary ? <Diff text={diff_summary} /> : (
           <Card>
             <Empty title={t("There is no diff")} text={listSome(filesOf(publish), 50)} />
           </Card>
         ),
       ],
-    };
-  },
-};
-
-export const rollbackAction: Action = {
-  path: "/config/rollback/:version",
-  needs: api.rollbackConfig,
-  async act({ api, param, caller }): Promise<Outcome> {
-    const { rolled_back_to: version, affected_envoys } = await api.rollbackConfig({
-      version: param("version"),
-      origin: `console:${caller.name}`,
-    });
-    return {
-      go: "/config/publishes",
-      notice: plural(affected_envoys, [
-        "Rolled back to version {version}, which changes {n} host.",
-        "Rolled back to version {version}, which changes {n} hosts.",
-      ], { version }),
     };
   },
 };
@@ -168,22 +150,6 @@ function Marks({ publish, versions }: Props): Html {
 
 function Rollback({ publish, versions, look }: Props & { look?: string }): Html | null {
   const own = versions.find(({ version }) => version === publish.version);
-  if (!own || own.digest === versions[0]!.digest || !may(api.rollbackConfig)) return null;
-  return (
-    <Dialog
-      label={t("Roll back to this")}
-      icon={undo}
-      look={look}
-      danger
-      title={t("Roll back to version {n}?", { n: own.version })}
-      action={path`/config/rollback/${own.version}`}
-      submit={t("Roll back")}
-    >
-      <p>
-        {t(
-          "Its tree is served again as a new version, and goes to every host at once. What later versions added stays on the hosts, as orphans.",
-        )}
-      </p>
-    </Dialog>
-  );
+  if (!own || own.digest === versions[0]!.digest) return null;
+  return <RollbackDialog version={own.version} label={t("Roll back to this")} look={look} />;
 }

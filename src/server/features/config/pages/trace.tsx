@@ -86,6 +86,7 @@ export function Trace({ trace }: { trace: MatchedTrace | undefined }): Html {
             [t("Written at"), <code>{trace.match_at}</code>],
             [t("Environment"), trace.environment],
             [t("Roles"), trace.roles.length > 0 && <Chips names={trace.roles} />],
+            [t("Usercrates"), trace.usercrates.length > 0 && <Chips names={trace.usercrates} />],
             [t("Excluded"), trace.excluded.length > 0 && <Crates names={trace.excluded} />],
             [t("Resources"), number(trace.resource_count)],
           ]}

@@ -36,8 +36,9 @@ export const runsPages: Pages = {
       return (
         <Card title={t("Latest run")} aside={all}>
           <div class="row">
-            <b>{tally(run)}</b>
-            <span class="grow muted">{triggerOf(run)}</span>
+            <span class="grow">
+              <b>{tally(run)}</b> <span class="muted">{triggerOf(run)}</span>
+            </span>
             <span class="muted">
               <Time at={run.finished_at} />
             </span>

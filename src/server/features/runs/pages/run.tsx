@@ -102,6 +102,7 @@ export function triggerOf({ trigger }: RunReport): string {
     ["interval", t("on schedule")],
     ["forced", t("on request")],
     ["drift", t("after drift")],
+    ["restore", t("after a restore")],
     ["resume", t("on resuming")],
   ]).get(trigger) ?? trigger;
 }
