@@ -1,6 +1,6 @@
 import { packTree } from "../src/policy/tree/archive.ts";
 import { readTreeFolder } from "../src/policy/tree/folder.ts";
-import { assert, lacks, motd, startFleet, succeeding } from "./support/mod.ts";
+import { assert, lacks, motd, startFleet, succeeding, treeOf } from "./support/mod.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "./support/browser.ts";
 import { PASSWORD, totpCode } from "./support/sign_in.ts";
 
@@ -119,16 +119,26 @@ Deno.test(
     await sees(page, /Rolled back to version \d, which changes 2 hosts/);
     await fleet.untilFile("web-1", "motd", "good\n");
 
-    // With its canary in maintenance, a staged publish waits until it is promoted.
+    // Its canary is held at a gate, so a staged publish waits until it is promoted.
     await fleet.untilCurrent();
-    await fleet.api.setMaintenance({ id: "web-1", until: "2999-01-01T00:00:00Z" });
-    const upload = packTree(readTreeFolder(fleet.writeTree(motd("staged\n"))));
+    const staged = treeOf([
+      { name: "motd", type: "file", path: "$HOST/motd", content: "staged\n" },
+      {
+        name: "hold",
+        type: "exec",
+        command: `until [ -e ${gate}2 ]; do sleep 0.1; done`,
+        creates: `${gate}2`,
+      },
+    ]);
+    const upload = packTree(readTreeFolder(fleet.writeTree(staged)));
     await fleet.api.publishTree({ upload, canary: "web-1", force: true });
     await sees(page, "Not given it yet · 1");
     await accessible(page);
     await press(page, "Promote");
     await press(page.getByRole("dialog"), "Promote");
-    await sees(page, "1 of 2 affected hosts have converged");
+    await sees(page, "Running · 2");
+    fleet.scratch.write({ gate2: "" });
+    await sees(page, "2 of 2 affected hosts have converged");
 
     await page.goto("/envoys/web-2/snapshots");
     await page.getByRole("button", { name: "Restore" }).first().click();
