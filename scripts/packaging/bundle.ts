@@ -11,10 +11,28 @@ export const PROGRAMS = {
 export type Program = keyof typeof PROGRAMS;
 
 /** Makes one self-contained script of a program in `folder`, and gives its path. */
-export async function bundle(program: Program, folder: string): Promise<string> {
-  const output = join(folder, `${program}.js`);
-  const result = await $`${Deno.execPath()} bundle -o ${output} ${PROGRAMS[program]}`
-    .cwd(ROOT).quiet().noThrow();
+export async function bundle(
+  program: Program,
+  folder: string,
+  format: "esm" | "cjs" = "esm",
+): Promise<string> {
+  const output = join(folder, `${program}.${format === "esm" ? "js" : format}`);
+  const args = ["--minify", "--format", format, "-o", output, PROGRAMS[program]];
+  const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
   if (result.code !== 0) throw new Error(`could not bundle ${program}:\n${result.stderr}`);
   return output;
+}
+
+/**
+ * The envoy as one function, for `envoy_loader.js`. It loads each of Node's modules only when that
+ * is needed, and has no `import.meta`.
+ */
+export async function envoyFunction(folder: string): Promise<string> {
+  const body = Deno.readTextFileSync(await bundle("envoy", folder, "cjs"));
+  // One character beyond ASCII, as some patterns have, would double the text's size in memory.
+  const ascii = body.replace(
+    /[\u0080-\uffff]/g,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return `(function(require,module){"use strict";${ascii}\n})`;
 }

@@ -50,10 +50,10 @@ export function tally({ resources }: RunReport, changedWord = "changed"): string
   return [`${changed} ${changedWord}`, ...trouble, `${number("noop")} unchanged`].join(", ");
 }
 
-/** Prints a unified diff of one file, without its two header lines. */
+/** Prints a diff, without the two header lines of a unified one. */
 export function printDiff(diff: string, indent: string): void {
   const colours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
-  for (const line of diff.trimEnd().split("\n").slice(2)) {
+  for (const line of diff.replace(/^--- .*\n\+\+\+ .*\n/, "").trimEnd().split("\n")) {
     print(indent, paint(colours[line.charAt(0)], line));
   }
 }

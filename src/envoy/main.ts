@@ -7,4 +7,4 @@ import { defineEnvoyCommands } from "./commands/mod.ts";
 
 thisExecutable();
 const program = defineEnvoyCommands(new Command("muster-envoy").version(VERSION));
-Deno.exit(await runCommandLine(program, Deno.args));
+void runCommandLine(program, Deno.args).then(Deno.exit);

@@ -19,12 +19,21 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 }
 
 /** Whether `promise` settles within `ms`. */
-export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
-  const settled = new AbortController();
-  const stop = (): void => settled.abort();
-  promise.then(stop, stop);
-  await sleep(ms, settled.signal);
-  return settled.signal.aborted;
+export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
+  // A run calls this for every resource, so it does without an AbortController.
+  return new Promise((resolve) => {
+    let timer: ReturnType<typeof setTimeout>;
+    const wait = (left: number): void => {
+      const next = (): void => left > LONGEST_TIMER ? wait(left - LONGEST_TIMER) : resolve(false);
+      timer = setTimeout(next, Math.min(left, LONGEST_TIMER));
+    };
+    const stop = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    wait(ms);
+    promise.then(stop, stop);
+  });
 }
 
 /** Lets waiting I/O run. Long work on the main thread awaits this between slices. */

@@ -18,6 +18,7 @@ import { formatBytes, MIB } from "./bytes.ts";
 import type { Place, Problem } from "./problems.ts";
 import { decodeText } from "./text.ts";
 import { isMap, MARK, spelled, type Value, type ValueMap, type ValuePath } from "./values.ts";
+import { type Outline, outlineOrdinary } from "./yaml_ordinary.ts";
 
 export const YAML_LIMITS = { bytes: 8 * MIB, nesting: 64, aliases: 1000 } as const;
 
@@ -47,7 +48,42 @@ const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)$/;
 export function parseYaml(file: string, bytes: Uint8Array): YamlFile {
   if (bytes.length > YAML_LIMITS.bytes) return oversizedYaml(file);
   const text = decodeText(bytes);
+  const outline = outlineOrdinary(text);
+  if (outline) {
+    const placeOf: YamlFile["placeOf"] = (path, part = "value") => {
+      const { line, column } = findOutline(outline, path, part);
+      return { file, line, column };
+    };
+    return { value: valueOfOutline(outline), problems: [], placeOf };
+  }
   return parseQuoting(file, text, Math.floor(REPARSE_BUDGET / Math.max(text.length, 10_000)));
+}
+
+/** What a scalar without quotes means. */
+function plainValue(text: string): Value {
+  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
+  const word = text.toLowerCase();
+  if (Object.hasOwn(BOOLEANS, word)) return spelled(text, BOOLEANS[word]!);
+  return DECIMAL.test(text) && Number.isFinite(Number(text)) ? spelled(text, Number(text)) : text;
+}
+
+function valueOfOutline(own: Outline): Value {
+  if (own.kind === "list") return own.items.map(valueOfOutline);
+  if (own.kind !== "map") return own.kind === "plain" ? plainValue(own.text) : own.text;
+  const map: ValueMap = {};
+  own.pairs.forEach(({ value }, key) => map[key] = valueOfOutline(value));
+  return map;
+}
+
+function findOutline(own: Outline, [key, ...rest]: ValuePath, part: "key" | "value"): Outline {
+  if (key === undefined) return own;
+  const item = own.kind === "list" ? own.items[Number(key)] : undefined;
+  if (item) return findOutline(item, rest, part);
+  const pair = own.kind === "map" ? own.pairs.get(String(key)) : undefined;
+  if (!pair) return own;
+  if (rest.length === 0) return pair[part];
+  const found = findOutline(pair.value, rest, part);
+  return found === pair.value ? pair.key : found;
 }
 
 /** An unquoted `{{` is so common that it is reported and then read as meant, to check the rest. */
@@ -216,10 +252,7 @@ class Reader {
       this.report(node, `unknown tag ${node.tag}. Quote a value that starts with !`);
     }
     if (node.type !== "PLAIN" || node.tag) return text;
-    if (/^(|~|null|Null|NULL)$/.test(text)) return null;
-    const word = text.toLowerCase();
-    if (Object.hasOwn(BOOLEANS, word)) return spelled(text, BOOLEANS[word]!);
-    return DECIMAL.test(text) && Number.isFinite(Number(text)) ? spelled(text, Number(text)) : text;
+    return plainValue(text);
   }
 
   #readMap(node: YAMLMap, depth: number): ValueMap {

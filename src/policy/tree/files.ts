@@ -20,7 +20,8 @@ export interface TreeFile {
 export type TreeFiles = ReadonlyMap<string, TreeFile>;
 
 export function readWhole(file: TreeFile): Uint8Array {
-  return Buffer.concat([...file.chunks()]);
+  const chunks = [...file.chunks()];
+  return chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks);
 }
 
 /** A file's content, letting other work run between pieces. */

@@ -60,6 +60,8 @@ export async function* streamAt({ at }: Entry): AsyncGenerator<Uint8Array> {
 export async function holds(entry: Entry, wanted: TreeFile): Promise<boolean> {
   if (entry.stats?.size !== wanted.size) return false;
   if (wanted.sha256) return await digestAt(entry, "sha256") === wanted.sha256;
+  // Where no user can swap the file, the plain way to read it is safe, and takes a third as long.
+  if (!entry.exposed) return Buffer.compare(Deno.readFileSync(entry.at), readWhole(wanted)) === 0;
   using file = openEntry(entry.at, "file");
   return Buffer.compare(readWhole(contentOf(file)), readWhole(wanted)) === 0;
 }
