@@ -48,9 +48,9 @@ export async function converge(executables: Executables, args: string[]): Promis
     succeeding(run(["cf-agent", "-K", "-I", "-f", scratch.path("cfengine/files.cf")], {
       env: { CFENGINE_TEST_OVERRIDE_WORKDIR: scratch.path("cfengine") },
     }));
-  // Its own check of the syntax is a second process, which a host runs only when its policy changes.
-  scratch.write({ "cfengine/bin/cf-promises": "#!/bin/sh\n" });
-  Deno.chmodSync(scratch.path("cfengine/bin/cf-promises"), 0o755);
+  // It has its policy checked by this program, which it looks for in its own folder.
+  const checker = (await succeeding(run(["sh", "-c", "command -v cf-promises"]))).trim();
+  Deno.symlinkSync(checker, `${scratch.write({}, "cfengine/bin")}/cf-promises`);
   for (const warm of [apply, agent, apply, agent]) await warm();
   if (FILES.some((name) => scratch.read("theirs", name) !== scratch.read("ours", name))) {
     throw new Error("the two did not make the same files");

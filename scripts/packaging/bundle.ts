@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import $ from "dax";
 import { ROOT } from "../paths.ts";
+import { minify } from "./minify.ts";
 
 /** The two executables, and the small script that `muster` carries, by their entry points. */
 export const PROGRAMS = {
@@ -20,12 +21,14 @@ export async function bundle(
   format: "esm" | "cjs" = "esm",
 ): Promise<string> {
   const output = join(folder, `${program}.${format === "esm" ? "js" : format}`);
-  const args = ["--minify", "--format", format, "-o", output, PROGRAMS[program]];
+  const args = ["--format", format, "-o", output, PROGRAMS[program]];
   const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
   if (result.code !== 0) throw new Error(`could not bundle ${program}:\n${result.stderr}`);
   const script = await Deno.readTextFile(output);
   // Deno patches esbuild's stand-in for `require` by its text, and misses some minified names.
-  if (script.includes("Dynamic require of")) await Deno.writeTextFile(output, REQUIRE + script);
+  if (format === "esm" && script.includes("Dynamic require of")) {
+    await Deno.writeTextFile(output, REQUIRE + script);
+  }
   return output;
 }
 
@@ -34,7 +37,7 @@ export async function bundle(
  * is needed, and has no `import.meta`.
  */
 export async function envoyFunction(folder: string): Promise<string> {
-  const body = Deno.readTextFileSync(await bundle("envoy", folder, "cjs"));
+  const body = await minify(Deno.readTextFileSync(await bundle("envoy", folder, "cjs")), "cjs");
   // One character beyond ASCII, as some patterns have, would double the text's size in memory.
   const ascii = body.replace(
     /[\u0080-\uffff]/g,

@@ -1,9 +1,10 @@
+import { Buffer } from "node:buffer";
 import { dirname, join, relative } from "node:path";
 import $ from "dax";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { formatBytes } from "../../src/lib/bytes.ts";
-import { bundle, type Program } from "./bundle.ts";
+import { bundle, envoyFunction, type Program } from "./bundle.ts";
 import { minify } from "./minify.ts";
 import { TARGETS } from "./runtimes.ts";
 import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
@@ -26,6 +27,7 @@ export async function buildExecutables(program: Program, outputs: Output[]): Pro
     const scripts = {
       program: Deno.readFileSync(script),
       quick: program === "muster" ? Deno.readFileSync(await scriptOf("quick")) : undefined,
+      envoy: Buffer.from(await envoyFunction(scratch)),
     };
     for (const { platform, path } of outputs) {
       const compiled = await compile(program, script, platform);

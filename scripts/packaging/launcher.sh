@@ -13,7 +13,15 @@ else base=${TMPDIR:-/tmp}/muster-$(tool id -u)
 fi
 home=$base/@ID@
 
-if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/program.js" ]; then
+# An envoy idles for months, so it trades peak speed for memory. V8's cache depends on its flags.
+script=program.js cache=cache flags=
+case @KIND@:${self##*/}:${1:-} in
+  envoy:* | *:muster-envoy:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:envoy) cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:task | *:workflow | *:query) script=quick.js ;;
+esac
+
+if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/envoy.cjs" ] || [ ! -f "$home/$script" ]; then
   (umask 077 && tool mkdir -p "$base") || fail "cannot make $base. Set MUSTER_RUNTIME_DIR."
   ours "$base" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
   work=$(tool mktemp -d "$base/unpacking.XXXXXX") || fail "cannot write to $base"
@@ -22,18 +30,11 @@ if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/program.js" ]; then
     fail "cannot unpack into $base"
   fi
   # Each rename is atomic, and any other process that is doing this brings the same bytes.
-  tool sync "$work/deno" "$work"/*.js 2>/dev/null
-  tool mv -f "$work"/*.js "$work/deno" "$home/"
+  tool sync "$work/deno" "$work"/*js 2>/dev/null
+  tool mv -f "$work"/*js "$work/deno" "$home/"
   tool rmdir "$work"
 fi
 ours "$base" && ours "$home" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
 
-# An envoy idles for months, so it trades peak speed for memory.
-flags=
-script=program.js
-case @KIND@:${self##*/}:${1:-} in
-  envoy:* | *:muster-envoy:* | *:envoy) flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:task | *:workflow | *:query) if [ -f "$home/quick.js" ]; then script=quick.js; fi ;;
-esac
-export MUSTER_LAUNCHER="$self" DENO_DIR="$home/cache" DENO_NO_UPDATE_CHECK=1
+export MUSTER_LAUNCHER="$self" DENO_DIR="$home/$cache" DENO_NO_UPDATE_CHECK=1
 exec "$home/deno" run -A --no-config --no-lock --no-npm $flags "$home/$script" "$@"

@@ -7,11 +7,11 @@ const ZOD_LOCALE = /^\/\/ .*\/zod\/[^/]+\/v4\/locales\/(?!en\.js)/;
  * Makes a bundle quicker to load. `deno bundle --minify` will not do: its esbuild inlines a `using`
  * that is mentioned once, so that the file or lock is never released.
  */
-export async function minify(bundled: string): Promise<string> {
+export async function minify(bundled: string, format: "esm" | "cjs" = "esm"): Promise<string> {
   const english = bundled.split(/^(?=\/\/ )/m).filter((part) => !ZOD_LOCALE.test(part)).join("")
     .replace(/^ *(locales: \(\) => locales_exports,|init_locales\(\);)$/gm, "");
   try {
-    return (await esbuild.transform(english, { minify: true, format: "esm" })).code;
+    return (await esbuild.transform(english, { minify: true, format })).code;
   } finally {
     await esbuild.stop();
   }

@@ -12,6 +12,7 @@ import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { sha256 } from "../../src/lib/digest.ts";
 import type { Program } from "./bundle.ts";
+import loader from "./envoy_loader.js" with { type: "text" };
 import launcher from "./launcher.sh" with { type: "text" };
 import { runtimeCache, runtimeFor } from "./runtimes.ts";
 
@@ -22,7 +23,7 @@ const TAR_END_BYTES = 1024;
 
 export async function selfExtracting(
   program: Program,
-  { program: script, quick }: { program: Uint8Array; quick?: Uint8Array },
+  { program: script, quick, envoy }: { program: Uint8Array; quick?: Uint8Array; envoy: Uint8Array },
   platform: AgentPlatform,
 ): Promise<Uint8Array> {
   if (platform.startsWith("windows")) return windowsZip(script, platform);
@@ -31,13 +32,18 @@ export async function selfExtracting(
     const archive = await tarOf({ deno: Deno.readFileSync(await runtimeFor(platform)) });
     return promisify(gzip)(archive.subarray(0, -TAR_END_BYTES));
   });
-  const rest = await promisify(gzip)(
-    await tarOf({ "program.js": script, ...quick && { "quick.js": quick } }),
-  );
+  // `muster` carries the envoy's own script too, since a server hands itself out as the envoy.
+  const files = await tarOf({
+    "envoy.js": Buffer.from(loader),
+    "envoy.cjs": envoy,
+    ...program === "muster" && { "program.js": script },
+    ...quick && { "quick.js": quick },
+  });
+  const rest = await promisify(gzip)(files);
   const header = launcher
     .replace(
       "@ID@",
-      `${program}-${sha256(`${Deno.version.deno} ${platform} ${sha256(script)}`).slice(0, 16)}`,
+      `${program}-${sha256(`${Deno.version.deno} ${platform} ${sha256(files)}`).slice(0, 16)}`,
     )
     .replace("@KIND@", program)
     .replace("@ENVOY_FLAGS@", ENVOY_V8_FLAGS);

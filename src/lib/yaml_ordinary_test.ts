@@ -66,7 +66,7 @@ Deno.test("whatever the quick reader takes, the library reads alike, down to eac
       // The mark that ends a document means nothing, and only the library reads it.
       assert.deepEqual(reading(text), reading(`${text}...\n`));
     }),
-    { seed: 4, numRuns: Number(Deno.env.get("RUNS") ?? 1500) },
+    { seed: 4, numRuns: 2000 },
   );
   assert.ok(taken > 300, `${taken} were taken`);
 });
