@@ -1,4 +1,6 @@
-import { assert, lacks, motd, startFleet, succeeding } from "./support/mod.ts";
+import { packTree } from "../src/policy/tree/archive.ts";
+import { readTreeFolder } from "../src/policy/tree/folder.ts";
+import { assert, lacks, motd, startFleet, succeeding, treeOf } from "./support/mod.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "./support/browser.ts";
 import { PASSWORD, totpCode } from "./support/sign_in.ts";
 
@@ -52,7 +54,10 @@ Deno.test({
 });
 
 Deno.test(
-  { name: "in a browser: find a host, run a task and watch it, and roll back", ignore },
+  {
+    name: "in a browser: find a host, run a task and watch it, roll back, promote and restore",
+    ignore,
+  },
   async () => {
     await using fleet = await startFleet({ envoys: ["web-1", "web-2"], tree: motd("good\n") });
     await fleet.api.createUser({ username: "ann", password: PASSWORD });
@@ -113,6 +118,34 @@ Deno.test(
     await press(page, "Roll back");
     await sees(page, /Rolled back to version \d, which changes 2 hosts/);
     await fleet.untilFile("web-1", "motd", "good\n");
+
+    // Its canary is held at a gate, so a staged publish waits until it is promoted.
+    await fleet.untilCurrent();
+    const staged = treeOf([
+      { name: "motd", type: "file", path: "$HOST/motd", content: "staged\n" },
+      {
+        name: "hold",
+        type: "exec",
+        command: `until [ -e ${gate}2 ]; do sleep 0.1; done`,
+        creates: `${gate}2`,
+      },
+    ]);
+    const upload = packTree(readTreeFolder(fleet.writeTree(staged)));
+    await fleet.api.publishTree({ upload, canary: "web-1", force: true });
+    await sees(page, "Not given it yet · 1");
+    await accessible(page);
+    await press(page, "Promote");
+    await press(page.getByRole("dialog"), "Promote");
+    await sees(page, "Running · 2");
+    fleet.scratch.write({ gate2: "" });
+    await sees(page, "2 of 2 affected hosts have converged");
+
+    await page.goto("/envoys/web-2/snapshots");
+    await page.getByRole("button", { name: "Restore" }).first().click();
+    await press(page.getByRole("dialog"), "Restore");
+    await sees(page, "is restored");
+    assert.equal(fleet.read("web-2", "motd"), "good\n");
+
     await follow(page, "Audit log");
     await press(page, "Verify the chain");
     await sees(page, "The chain is valid");
