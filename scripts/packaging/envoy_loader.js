@@ -2,6 +2,8 @@
  * Starts `envoy.cjs`, which lies beside this. Deno's own cache holds a program as it is before it
  * runs, so every function is compiled again at each start. This keeps what a command compiled.
  */
+// Compiling a parser for each schema costs more than an envoy's few parses win back.
+globalThis.__zod_globalConfig = { jitless: true };
 const { Script } = process.getBuiltinModule("node:vm");
 
 function start() {
@@ -19,7 +21,16 @@ function start() {
   if (command !== "run" && (!cachedData || script.cachedDataRejected)) {
     addEventListener("unload", () => Deno.exitCode === 0 && save(cachePath, script));
   }
-  script.runInThisContext()((name) => process.getBuiltinModule(name), { exports: {} });
+  script.runInThisContext()(builtIn, { exports: {} });
+}
+
+/** Two of Node's modules are slow to load and often go unused, so they wait to be looked into. */
+function builtIn(name) {
+  if (name !== "node:crypto" && name !== "node:child_process") {
+    return process.getBuiltinModule(name);
+  }
+  const get = (_, key) => key === "__esModule" ? undefined : process.getBuiltinModule(name)[key];
+  return Object.create(new Proxy({}, { get }));
 }
 
 /** V8 trusts what it is given, so a cache must be whole on the disk before it has its name. */

@@ -1,4 +1,5 @@
 import { z } from "zod/v4";
+import { DRIFT } from "./drift.ts";
 import { givenTime, pageLimit, queryFlag, queryInteger, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { streamEditRules } from "./stream_edit.ts";
@@ -7,7 +8,6 @@ import { notice, result } from "./stream_kinds.ts";
 export const CONVERGENCE = ["converged", "degraded", "failed", "no data", "offline"] as const;
 export type Convergence = typeof CONVERGENCE[number];
 
-export const DRIFT = ["none", "changed", "relapsed", "diverged"] as const;
 export type Drift = typeof DRIFT[number];
 
 export const envoy = z.object({

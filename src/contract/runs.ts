@@ -1,5 +1,5 @@
 import { z } from "zod/v4";
-import { DRIFT } from "./envoys.ts";
+import { DRIFT } from "./drift.ts";
 import { pageLimit, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { result } from "./stream_kinds.ts";

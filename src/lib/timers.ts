@@ -20,7 +20,6 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 
 /** Whether `promise` settles within `ms`. */
 export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
-  // A run calls this for every resource, so it does without an AbortController.
   return new Promise((resolve) => {
     let timer: ReturnType<typeof setTimeout>;
     const wait = (left: number): void => {
@@ -34,6 +33,32 @@ export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<bo
     wait(ms);
     promise.then(stop, stop);
   });
+}
+
+/** {@link settlesWithin} for many promises in turn, most of them quick, with one timer for all. */
+export class Patience implements Disposable {
+  readonly #timer: ReturnType<typeof setInterval>;
+  #waiting: { since: number; resolve(settled: boolean): void } | undefined;
+
+  constructor(ms: number) {
+    this.#timer = setInterval(() => {
+      if (this.#waiting && performance.now() - this.#waiting.since >= ms) {
+        this.#waiting.resolve(false);
+      }
+    }, ms / 4);
+  }
+
+  outlasts(promise: Promise<unknown>): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.#waiting = { since: performance.now(), resolve };
+      const stop = (): void => resolve(true);
+      promise.then(stop, stop);
+    });
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+  }
 }
 
 /** Lets waiting I/O run. Long work on the main thread awaits this between slices. */

@@ -21,7 +21,11 @@ export class Removals {
       return undefined;
     }
     const folders: string[] = [];
-    for (let path = claim.path; dirname(path) !== path;) folders.push(path = dirname(path));
+    // A folder that is occupied already has been checked, and so have those above it.
+    for (let path = dirname(claim.path); !this.#occupied.has(path); path = dirname(path)) {
+      folders.push(path);
+      if (dirname(path) === path) break;
+    }
     const removal = folders.map((folder) => this.#removed.get(folder)).find(Boolean);
     if (removal) return conflict(removal, claim);
     for (const folder of folders) this.#occupied.set(folder, claim);

@@ -1,5 +1,5 @@
 import { printRun, printWarnings } from "../../client/print_run.ts";
-import { documentBody } from "../../contract/signed_document.ts";
+import { sha256 } from "../../lib/digest.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { shutdownSignal } from "../../lib/shutdown.ts";
 import { printJson } from "../../lib/terminal.ts";
@@ -19,27 +19,30 @@ export interface ApplyOptions {
 
 /** Converges this host on configcrate files. It needs no server, and stores nothing. */
 export async function apply(
-  state: StateFolder,
+  openState: () => Promise<StateFolder>,
   paths: string[],
   { dryRun, json }: ApplyOptions,
 ): Promise<void> {
   const startedAt = Date.now();
   const { policy, content, warnings } = await loadStandalone(paths);
   printWarnings(warnings);
-  const hostname = state.identity.readIfSound()?.hostname ?? Deno.hostname().toLowerCase();
-  const { traits } = await collectTraits(groupsUsedBy(policy), state);
+  // Most of a short run is loading code, so what this one will not show is left out.
+  const text = JSON.stringify(policy);
+  const state = /hostname|traits|\{[{%]/.test(text) ? await openState() : undefined;
+  const hostname = state?.identity.readIfSound()?.hostname ?? Deno.hostname().toLowerCase();
+  const { traits } = await collectTraits(state ? groupsUsedBy(policy) : [], state);
   const plan = await planPolicy(policy, { hostname, traits });
   const [reboots, signal] = [new LoneDesk(), shutdownSignal()];
   const results = await runPlan(plan, {
     dryRun,
     notifications: new Notifications(),
-    content: ({ sha256 }) => content.get(sha256)!,
+    content: (file) => content.get(file.sha256)!,
     facilities: { reboots },
     signal,
   });
   if (!results) throw new MusterError("unavailable", "the run was interrupted");
 
-  const policyHash = documentBody(policy).hash;
+  const policyHash = json ? sha256(text) : "";
   const report = buildReport(results, {
     trigger: "apply",
     policyHash,

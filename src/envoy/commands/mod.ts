@@ -69,9 +69,7 @@ export function defineEnvoyCommands(envoy: Command): Command {
     .argument("<crates...>", "configcrate files")
     .option("--dry-run", "show what would change, and change nothing")
     .option("--json", "print the run as JSON")
-    .action(async (crates, options) =>
-      (await import("./apply.ts")).apply(await state(), crates, options)
-    );
+    .action(async (crates, options) => (await import("./apply.ts")).apply(state, crates, options));
 
   command("pause", "Change nothing for a while", '--for 2h --reason "debugging nginx"')
     .requiredOption("--for <duration>", "how long", durationArgument)

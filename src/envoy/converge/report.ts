@@ -1,4 +1,4 @@
-import { DRIFT } from "../../contract/envoys.ts";
+import { DRIFT } from "../../contract/drift.ts";
 import type { ResourceResult, RunReport } from "../../contract/runs.ts";
 import { MIB } from "../../lib/bytes.ts";
 import { timestamp } from "../../lib/clock.ts";

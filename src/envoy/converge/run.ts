@@ -1,7 +1,7 @@
 import type { ResourceResult } from "../../contract/runs.ts";
 import { describeError } from "../../lib/errors.ts";
 import { clip } from "../../lib/text.ts";
-import { settlesWithin, slicer } from "../../lib/timers.ts";
+import { Patience, slicer } from "../../lib/timers.ts";
 import type { Content } from "../../policy/policy.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import { Folders } from "../resources/fs/folders.ts";
@@ -50,11 +50,12 @@ export async function runPlan(
 ): Promise<ResourceResult[] | undefined> {
   await using cleanup = new AsyncDisposableStack();
   const run = new Run(plan, cleanup, options);
+  const patience = cleanup.use(new Patience(PATIENCE_MS));
   const pause = slicer();
   const results: ResourceResult[] = [];
   for (const step of plan.steps) {
     const taking = run.take(step);
-    while (options.touchedMeanwhile && !await settlesWithin(taking, PATIENCE_MS)) {
+    while (options.touchedMeanwhile && !await patience.outlasts(taking)) {
       await run.repairBeside(step, options.touchedMeanwhile());
     }
     const result = await taking;

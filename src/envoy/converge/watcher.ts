@@ -5,6 +5,9 @@ import { sleep } from "../../lib/timers.ts";
 /** How often paths are checked where the system cannot watch them. */
 const POLL_MS = 500;
 
+/** The real path of each folder on the way to a watched path, if it can be watched. */
+type Reals = Map<string, string | undefined>;
+
 /**
  * Tells which resources' paths were touched. It watches every folder on the way to a path, since
  * removing or renaming one of those takes the path with it and silently ends the watches below.
@@ -13,6 +16,7 @@ export class Watcher implements Disposable {
   /** Resource ids, by the real path of each name that leads to them. */
   #interest = new Map<string, Set<string>>();
   #folders = new Set<string>();
+  #surveyed: { watched: unknown; reals: Reals } | undefined;
   #stale = false;
   #watch: Deno.FsWatcher | undefined;
   #poll: ReturnType<typeof setInterval> | undefined;
@@ -24,7 +28,12 @@ export class Watcher implements Disposable {
 
   /** Watches these paths, each for its resource ids. Call it again after every run. */
   async follow(watched: ReadonlyMap<string, readonly string[]>): Promise<void> {
-    const { interest, folders } = survey(watched);
+    const last = this.#surveyed;
+    const unmoved = last?.watched === watched &&
+      [...last.reals].every(([folder, real]) => watchable(folder) === real);
+    if (unmoved && !this.#stale) return;
+    const { interest, folders, reals } = survey(watched);
+    this.#surveyed = { watched, reals };
     const same = !this.#stale && folders.size === this.#folders.size &&
       folders.isSubsetOf(this.#folders);
     const fresh = [...interest].filter(([path]) => !this.#interest.has(path));
@@ -83,9 +92,9 @@ export class Watcher implements Disposable {
 
 function survey(
   watched: ReadonlyMap<string, readonly string[]>,
-): { interest: Map<string, Set<string>>; folders: Set<string> } {
+): { interest: Map<string, Set<string>>; folders: Set<string>; reals: Reals } {
   const interest = new Map<string, Set<string>>();
-  const reals = new Map<string, string | undefined>();
+  const reals: Reals = new Map();
   for (const [path, ids] of watched) {
     for (let child = path; dirname(child) !== child; child = dirname(child)) {
       const folder = dirname(child);
@@ -98,7 +107,11 @@ function survey(
       interest.set(key, interested);
     }
   }
-  return { interest, folders: new Set([...reals.values()].filter((real) => real !== undefined)) };
+  return {
+    interest,
+    reals,
+    folders: new Set([...reals.values()].filter((real) => real !== undefined)),
+  };
 }
 
 /** The real path of a folder that exists and that we may read. */

@@ -7,6 +7,7 @@ import {
   holds,
   mayBePlanted,
   replaceFile,
+  settledStamp,
   textContent,
 } from "./fs/content.ts";
 import { type Entry, inTheWay, openEntry } from "./fs/folders.ts";
@@ -21,27 +22,45 @@ export interface WantedFile extends meta.Declared {
   validate?: string;
 }
 
+/** A file that has not been touched since it held a resource's content is not read again. */
+const foundRight = new WeakMap<object, string>();
+
 export const fileProvider = provider(file, {
   watches: ({ path }) => [path],
 
   async check(attributes, host): Promise<Change | undefined> {
     const { path, state, stream_edit: scripts = [] } = attributes;
     if (state === "absent") return checkFile(attributes, undefined, host);
-    const declared = await declaredContent(attributes, host);
-    if (scripts.length === 0) return checkFile(attributes, declared, host);
-    const { streamEdit } = await import("./stream_edit.ts");
-    return checkFile(attributes, await streamEdit({ path, scripts, declared }, host), host);
+    if (scripts.length > 0) {
+      const { streamEdit } = await import("./stream_edit.ts");
+      const declared = await declaredContent(attributes, host);
+      return checkFile(attributes, await streamEdit({ path, scripts, declared }, host), host);
+    }
+    const entry = host.folders.find(path);
+    const stamp = entry?.stats && settledStamp(entry.stats);
+    const known = stamp !== undefined && foundRight.get(attributes) === stamp;
+    const content = known ? undefined : await declaredContent(attributes, host);
+    const change = await checkEntry(attributes, { entry, content }, host);
+    if (!change && stamp !== undefined) foundRight.set(attributes, stamp);
+    return change;
   },
 });
 
 /** The change, if any, that a file needs. Without `content`, what it holds is left alone. */
-export async function checkFile(
+export function checkFile(
   wanted: WantedFile,
   content: TreeFile | undefined,
   host: Host,
 ): Promise<Change | undefined> {
+  return checkEntry(wanted, { entry: host.folders.find(wanted.path), content }, host);
+}
+
+async function checkEntry(
+  wanted: WantedFile,
+  { entry, content }: { entry: Entry | undefined; content: TreeFile | undefined },
+  host: Host,
+): Promise<Change | undefined> {
   const { path } = wanted;
-  const entry = host.folders.find(path);
   const stats = entry?.stats;
   if (stats && !stats.isFile() && !stats.isSymbolicLink()) throw inTheWay(path, stats, "file");
   if (wanted.state === "absent") {

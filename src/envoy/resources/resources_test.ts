@@ -12,6 +12,8 @@ import {
 } from "../../../tests/support/mod.ts";
 import { picture } from "../../../tests/support/resource_contract.ts";
 import { RESOURCE_TYPES } from "../../policy/resources/mod.ts";
+import { settledStamp } from "./fs/content.ts";
+import { Folders } from "./fs/folders.ts";
 import { providerOf } from "./mod.ts";
 
 const modeOf = (path) => fs.lstatSync(path).mode & 0o7777;
@@ -214,4 +216,20 @@ Deno.test("a name, schedule or key that a system program would misread is refuse
       return true;
     });
   }
+});
+
+Deno.test("an edit that keeps a file's size and time is still found by a plan that ran before", async () => {
+  using bench = new Workbench();
+  const resource = { name: "f", type: "file", path: "$HOST/f", content: "right" };
+  const hide = () => fs.utimesSync(bench.at("f"), 1, 1);
+  await bench.run([resource]);
+  hide();
+  await until("the file has settled", () => settledStamp(fs.statSync(bench.at("f"))));
+  const { check } = await providerOf("file");
+  const attributes = { ...resource, path: bench.at("f") };
+  using folders = new Folders();
+  assert.equal(await check(attributes, { folders }), undefined);
+  fs.writeFileSync(bench.at("f"), "wrong");
+  hide();
+  assert.match((await check(attributes, { folders })).summary, /content/);
 });

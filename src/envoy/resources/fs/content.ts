@@ -29,24 +29,33 @@ export async function declaredContent(
   return text === undefined ? undefined : textContent(text);
 }
 
-/** A large file is hashed again only once it has been touched. Nobody can set a `ctime` back. */
+/** We are told a `ctime` in whole seconds, which could hide a second write soon after the first. */
+const SETTLED_MS = 2000;
+
+/**
+ * Changes whenever a file is touched, since nobody can set a `ctime` back. A file that was touched
+ * just now has none, nor has one on Windows, where that time means something else.
+ */
+export function settledStamp({ dev, ino, size, mtimeMs, ctimeMs }: fs.Stats): string | undefined {
+  const settled = Deno.build.os !== "windows" && Date.now() - ctimeMs > SETTLED_MS;
+  return settled ? `${dev} ${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+}
+
+/** A large file is hashed again only once it has been touched. */
 const digests = new Map<string, string>();
 const MOST_DIGESTS = 1000;
-/** A file system's clock may tick this slowly, and hide a second write in the same tick. */
-const SETTLED_MS = 2000;
 
 /** The digest, in hexadecimal, of the regular file at an entry. */
 export async function digestAt({ at }: Entry, algorithm: "sha256" | "sha512"): Promise<string> {
   using file = openEntry(at, "file");
-  const { dev, ino, size, ctimeMs } = file.stats;
-  const key = [algorithm, dev, ino, size, ctimeMs].join();
-  const worthKeeping = size > MIB && Date.now() - ctimeMs > SETTLED_MS;
+  const stamp = file.stats.size > MIB ? settledStamp(file.stats) : undefined;
+  const key = `${algorithm} ${stamp}`;
   if (digests.has(key)) return digests.get(key)!;
   const digest = createHash(algorithm);
   for await (const chunk of streamOf(contentOf(file))) digest.update(chunk);
   const hex = digest.digest("hex");
   if (digests.size >= MOST_DIGESTS) digests.clear();
-  if (worthKeeping) digests.set(key, hex);
+  if (stamp !== undefined) digests.set(key, hex);
   return hex;
 }
 

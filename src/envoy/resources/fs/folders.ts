@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { errorCode } from "../../../lib/errors.ts";
 
 /** A name in a folder that has been reached safely. */
@@ -115,7 +115,8 @@ export class Folders implements Disposable {
 }
 
 function entryIn(parent: Folder, name: string): Entry {
-  const at = join(parent.at, name);
+  // Both parts are clean already, and `join` would take as long as the system call.
+  const at = parent.at.endsWith(sep) ? parent.at + name : parent.at + sep + name;
   const stats = fs.lstatSync(at, { throwIfNoEntry: false });
   const { uid, mode } = parent.stats;
   // In a sticky folder such as /tmp, others cannot touch what root owns.
