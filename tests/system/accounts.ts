@@ -120,5 +120,6 @@ Deno.test("a checkout and an archive belong to a user whom the same run makes", 
     );
   }
   assert.equal(await bench.actions(resources), "u:noop d:noop g:noop a:noop");
+  assert.match((await bench.one({ ...resources[2], user: undefined })).error, /Give a "user"/);
   assert.equal(await sh(`find ${HOME} ! -user mu ! -name '.muster-archive-*'`), "");
 });

@@ -26,10 +26,15 @@ export const gitProvider = provider(git, {
       throw new Error(`${path} has files and is not a checkout, so it is left alone`);
     }
 
+    const refuseRoot = (): void => {
+      if ((user ?? "root") !== "root" || host.folders.isOurs(path)) return;
+      throw new Error(`an unprivileged user could replace ${path}. Give a "user" to run git as`);
+    };
     const open = (): Promise<Git> => Git.open({ ...attributes, repo }, host);
     const apply = async (): Promise<string> => {
       const tool = await open();
       if (!isCheckout) await ensureFolder({ path, ...tool.owners }, host, { adopt: Boolean(user) });
+      refuseRoot();
       return await tool.checkOut({ depth, submodules });
     };
     // Neither git nor the user need be there yet, since earlier resources may bring them.
@@ -37,6 +42,7 @@ export const gitProvider = provider(git, {
       return { action: "created", summary: `${path} from ${shownUrl(repo)} at ${ref}`, apply };
     }
 
+    refuseRoot();
     const tool = await open();
     const [has, wanted] = [await tool.standing(submodules), await tool.wantedCommit()];
     const differences = [

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { partialPathFor } from "../../../lib/atomic_file.ts";
+import { sha256 } from "../../../lib/digest.ts";
 import { MINUTE } from "../../../lib/duration.ts";
 import { compareText } from "../../../lib/text.ts";
 import type { Host } from "../provider.ts";
@@ -20,11 +20,13 @@ export class Staging implements AsyncDisposable {
 
   /** As near to `destination` as is safe, so that files can usually be moved and not copied. */
   constructor(destination: string, private readonly host: Host) {
-    let path = partialPathFor(destination);
-    const isSafe = (): boolean =>
-      host.folders.find(path)?.at === path && !host.folders.find(path)!.exposed;
-    while (!isSafe() && dirname(path) !== "/") path = partialPathFor(dirname(path));
-    fs.mkdirSync(this.#folder = path, 0o700);
+    // The same name each time, so that what a crash left behind is cleared away.
+    const name = `.muster-unpacking-${sha256(host.around.id).slice(0, 12)}`;
+    let folder = destination;
+    while (!host.folders.isOurs(join(folder, name)) && folder !== "/") folder = dirname(folder);
+    this.#folder = join(host.folders.realFolder(folder)!, name);
+    fs.rmSync(this.#folder, { recursive: true, force: true });
+    fs.mkdirSync(this.#folder, 0o700);
   }
 
   /** Gives what the archive holds, each folder before its contents. */

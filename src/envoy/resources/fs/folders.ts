@@ -52,6 +52,12 @@ export class Folders implements Disposable {
     return this.#reach(path, { create: false, links: 0 })?.real;
   }
 
+  /** Whether a path may be handed to a program: its folder exists, and no user could swap it. */
+  isOurs(path: string): boolean {
+    const entry = this.find(path);
+    return entry !== undefined && !entry.exposed && !entry.at.startsWith("/proc/self/");
+  }
+
   /** The names in a folder, in order. A missing folder has none. */
   names(path: string): string[] {
     const folder = this.#reach(path, { create: false, links: 0 });

@@ -9,11 +9,11 @@ import { FailureWithOutput, type Host, NotThereYet } from "../provider.ts";
 export function trustedScript(path: string, { folders }: Host): string {
   const entry = folders.find(path);
   if (!entry?.stats) throw new NotThereYet(`there is no ${path} on this host`);
-  const { at, stats, exposed } = entry;
+  const { at, stats } = entry;
   if (!stats.isFile()) throw new Error(`${path} is not a regular file, so it is not run`);
   if (Deno.build.os === "windows") return at;
   const foreign = ![0, Deno.uid()].includes(stats.uid) || (stats.mode & 0o022) !== 0;
-  if (exposed || foreign || at.startsWith("/proc/self/")) {
+  if (foreign || !folders.isOurs(path)) {
     throw new Error(`an unprivileged user could change ${path}, so it is not run`);
   }
   if ((stats.mode & 0o100) === 0) throw new Error(`${path} is not executable`);
