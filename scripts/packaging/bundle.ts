@@ -10,17 +10,11 @@ export const PROGRAMS = {
 } as const;
 export type Program = keyof typeof PROGRAMS;
 
-const REQUIRE =
-  'import{createRequire}from"node:module";var require=createRequire(import.meta.url);';
-
 /** Makes one self-contained script of a program in `folder`, and gives its path. */
 export async function bundle(program: Program, folder: string): Promise<string> {
   const output = join(folder, `${program}.js`);
   const result = await $`${Deno.execPath()} bundle -o ${output} ${PROGRAMS[program]}`
     .cwd(ROOT).quiet().noThrow();
   if (result.code !== 0) throw new Error(`could not bundle ${program}:\n${result.stderr}`);
-  const script = await Deno.readTextFile(output);
-  // Deno patches esbuild's stand-in for `require` by its text, and misses some minified names.
-  if (script.includes("Dynamic require of")) await Deno.writeTextFile(output, REQUIRE + script);
   return output;
 }

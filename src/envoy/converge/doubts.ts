@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { describeError } from "../../lib/errors.ts";
-import { clip } from "../../lib/text.ts";
 import { scalarText, valueAt } from "../../lib/values.ts";
 import type { Provider } from "../resources/provider.ts";
+import { explainFailure } from "./failure.ts";
 import { type ActiveStep, isActive, type Plan, type PlannedStep, withProviders } from "./plan.ts";
 
 interface Knowledge {
@@ -56,7 +55,7 @@ export class Doubts {
       } catch (error) {
         if (this.#lacksSecret(step)) return doubt(NEW_SECRET);
         if (!this.#changing || host.signal.aborted) throw error;
-        const why = clip(host.folders.readable(describeError(error)), 1000);
+        const why = explainFailure(error, step.resource, host.folders);
         return doubt(`it would fail now, and the changes before it may mend that: ${why}`);
       }
     };

@@ -1,11 +1,10 @@
 import type { ResourceResult } from "../../contract/runs.ts";
-import { describeError } from "../../lib/errors.ts";
-import { clip } from "../../lib/text.ts";
 import { settlesWithin, slicer } from "../../lib/timers.ts";
 import type { Content } from "../../policy/policy.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import { Folders } from "../resources/fs/folders.ts";
 import { type Change, FailureWithOutput, type Host } from "../resources/provider.ts";
+import { explainFailure } from "./failure.ts";
 import type { Notifications } from "./notifications.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import { succeeded } from "./report.ts";
@@ -163,7 +162,7 @@ class Run {
     } catch (error) {
       return {
         action: "failed",
-        error: clip(this.#folders.readable(describeError(error)), 2000),
+        error: explainFailure(error, step.resource, this.#folders),
         output: error instanceof FailureWithOutput ? error.output || undefined : undefined,
       };
     } finally {

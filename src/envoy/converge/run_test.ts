@@ -98,3 +98,11 @@ Deno.test("apply converges from files with no server, and exits 1 on a failure",
     "2\n",
   ]);
 });
+
+Deno.test("a sensitive resource's error quotes nothing that its program printed", async () => {
+  using bench = new Workbench();
+  const checkout = { type: "git", path: "$HOST/checkout", repo: bench.path("hunter2") };
+  assert.match((await bench.one(checkout)).error, /git exited with \d+: [^*]/);
+  const { error, output } = await bench.one({ ...checkout, sensitive: true });
+  assert.deepEqual([/: \*{8}$/.test(error), output], [true, undefined]);
+});

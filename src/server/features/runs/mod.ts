@@ -29,7 +29,7 @@ export function createRuns(deps: Deps): Feature {
   const { db, envoys, link, clock } = deps;
   link.onResult(runResult, (tx, envoy, report) => {
     const now = clock();
-    const { status, drift, policy_hash: policyHash, inputs_hash: inputsHash } = report;
+    const { status, drift, policy_hash: policyHash, inputs_hash: inputsHash = "" } = report;
     insertRun(tx, report, { envoyId: envoy.id, now });
     envoys.update(tx, envoy, { lastRun: { status, drift, policyHash, inputsHash } });
     tx.afterCommit(() => {
