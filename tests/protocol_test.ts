@@ -4,7 +4,16 @@ import { sha256 } from "../src/lib/digest.ts";
 import { generateSigningKey } from "../src/lib/signing.ts";
 import { importKeyPair } from "../src/lib/web_keys.ts";
 import { Authority } from "../src/server/platform/pki/authority.ts";
-import { assert, auditTypes, exits, motd, startFleet, treeOf, until } from "./support/mod.ts";
+import {
+  assert,
+  auditTypes,
+  defaultExecutables,
+  exits,
+  motd,
+  startFleet,
+  treeOf,
+  until,
+} from "./support/mod.ts";
 import { identityOf, RawEnvoy } from "./support/raw_envoy.ts";
 
 Deno.test("a stream is refused for a forged, replayed or mistimed message", async (test) => {
@@ -176,4 +185,22 @@ Deno.test("a result of a kind that the server does not know is held until it doe
     (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length,
     1,
   );
+});
+
+Deno.test("neither end reads freed memory when the other says goodbye", async () => {
+  // With these, glibc overwrites all that is freed, so such a read is a crash and not a chance.
+  const strict = ["env", "MALLOC_PERTURB_=165", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"];
+  const { muster, envoy } = defaultExecutables();
+  const executables = { muster: [...strict, ...muster], envoy: [...strict, ...envoy] };
+  await using fleet = await startFleet({ executables, envoys: ["a"] });
+  const identity = identityOf(await fleet.enroll("b"));
+  for (let round = 0; round < 20; round++) {
+    using raw = new RawEnvoy(fleet.server, identity);
+    await raw.challenged();
+  }
+  assert.equal((await fleet.server.stop()).code, 0);
+  await fleet.server.start();
+  await until("a is back", async () => (await fleet.api.getEnvoy({ id: "a" })).connected);
+  assert.equal((await fleet.envoy("a").stop()).code, 0);
+  assert.equal((await fleet.server.stop()).code, 0);
 });

@@ -13,6 +13,7 @@ import { ContentChunkSchema, ContentRequestSchema } from "../../contract/gen/age
 import { parseAddress } from "../../lib/address.ts";
 import { timestamp } from "../../lib/clock.ts";
 import { describeError, MusterError } from "../../lib/errors.ts";
+import { guardHttp2Sessions } from "../../lib/http2_guard.ts";
 import type { Credentials } from "../state/credentials.ts";
 
 export type Stream = grpc.ClientDuplexStream<Buffer, Buffer>;
@@ -30,6 +31,7 @@ export class Channel implements Disposable {
       Buffer.from(identity.certificate),
       { checkServerIdentity: (_name, certificate) => checkServerIdentity(host, certificate) },
     );
+    guardHttp2Sessions();
     grpc.setLogVerbosity(grpc.logVerbosity.NONE);
     this.#client = new grpc.Client(`dns:${address}`, tls, {
       // TLS cannot send an address as the server's name. The check above uses the real one.
