@@ -1,12 +1,16 @@
 /** Runs one benchmark, or all, against the built executables: `bench [NAME] [--json]`. */
 import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
+import { attach } from "./bench/attach.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
+import { checkin } from "./bench/checkin.ts";
 import { consolePages } from "./bench/console.ts";
 import { converge } from "./bench/converge.ts";
 import { core } from "./bench/core.ts";
+import { faults } from "./bench/faults.ts";
 import { inventory } from "./bench/inventory.ts";
 import { publish } from "./bench/publish.ts";
+import { scale } from "./bench/scale.ts";
 import { tasks } from "./bench/tasks.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
@@ -18,6 +22,10 @@ const BENCHMARKS: Record<string, Benchmark> = {
   inventory,
   converge,
   tasks,
+  checkin,
+  scale,
+  faults,
+  fleet: attach,
 };
 
 const json = Deno.args.includes("--json");
@@ -27,11 +35,12 @@ if (name !== undefined && !Object.hasOwn(BENCHMARKS, name)) {
   Deno.exit(2);
 }
 
-await build();
+// This one loads a server of the caller's, so it needs no build and is run only by name.
+if (name !== "fleet") await build();
 using runtime = new Scratch();
 Deno.env.set("MUSTER_RUNTIME_DIR", runtime.root);
 const results: Record<string, Figures> = {};
-for (const chosen of name ? [name] : Object.keys(BENCHMARKS)) {
+for (const chosen of name ? [name] : Object.keys(BENCHMARKS).filter((own) => own !== "fleet")) {
   const figures = results[chosen] = await BENCHMARKS[chosen]!(
     { muster: [MUSTER], envoy: [ENVOY] },
     args,

@@ -86,6 +86,11 @@ export function openEnvoyMessage(
   return verifier.verify(purpose, body, signature) ? fromBinary(EnvoyBodySchema, body) : undefined;
 }
 
+/** The body of an envoy's message, with its signature unchecked. */
+export function peekAtEnvoyMessage(bytes: Uint8Array): EnvoyBody {
+  return fromBinary(EnvoyBodySchema, fromBinary(EnvoyMessageSchema, bytes).body);
+}
+
 /** The gRPC code for each of our statuses. */
 const GRPC_CODES = new Map<number, number>([
   [STATUS.invalid, 3],

@@ -9,6 +9,13 @@ export const systemApi = {
     access: "public",
     response: z.object({ status: z.literal("ok"), bolt_id: z.string() }),
   }),
+  metrics: route({
+    method: "GET",
+    path: "/metrics",
+    summary: "Give metrics in Prometheus's text format",
+    access: "fleet.read",
+    response: { contentType: "text/plain; version=0.0.4; charset=utf-8" },
+  }),
   openApi: route({
     method: "GET",
     path: "/api/v1/openapi.json",

@@ -13,6 +13,7 @@ import { createDocs } from "./features/docs/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
+import { createMetrics } from "./features/metrics/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
@@ -31,6 +32,7 @@ import type { Migrations } from "./platform/database/migrations.ts";
 import type { Feature } from "./platform/feature.ts";
 import type { Handler } from "./platform/http/handler.ts";
 import { createRouter, type Router } from "./platform/http/router.ts";
+import { Metrics } from "./platform/metrics.ts";
 import type { Identity } from "./platform/pki/identity.ts";
 import type { SigningKeys } from "./platform/pki/signing_keys.ts";
 import type { Setup } from "./platform/settings/load.ts";
@@ -73,16 +75,18 @@ export async function createApp(platform: Platform): Promise<App> {
   const apiUrl = addresses.api;
 
   const accounts = createAccounts({ root, db, settings, apiUrl, ca: identity.ca, clock, log });
-  const fleet = createEnvoys({ db, settings, clock, log });
+  const metrics = new Metrics();
+  const fleet = createEnvoys({ db, settings, metrics, clock, log });
   const { envoys } = fleet;
-  const link = createLink({ db, envoys, settings, clock, log });
+  const link = createLink({ db, envoys, settings, metrics, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
   const questions = new Questions(link, keys.policy, clock);
   const traits = createTraits({ db, envoys, link, clock });
   const targets = createTargets({ db, envoys });
   const supply = new SecretSupply(platform);
+  const runs = createRuns({ db, envoys, link, settings, clock, log });
   const config = await createConfig(
-    { root, db, envoys, link, questions, traits, targets, supply, keys, settings, clock, log },
+    { ...platform, envoys, link, questions, traits, targets, supply, metrics, runs: runs.store },
   );
 
   const published = () => config.tree()?.definitions;
@@ -105,7 +109,8 @@ export async function createApp(platform: Platform): Promise<App> {
       agentFolder: resolve(root, settings.paths.agent_dist),
       ownExecutable: thisExecutable().path,
     }),
-    createRuns({ db, envoys, link, settings, clock, log }),
+    runs,
+    createMetrics({ db, metrics }),
     traits,
     createSecrets({ ...platform, supply, audienceOf: config.audienceOf }),
     createSnapshots({ db, envoys, questions }),
@@ -128,6 +133,6 @@ export async function createApp(platform: Platform): Promise<App> {
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
   const { authenticate } = accounts;
   const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });
-  const router = createRouter(handlers, { authenticate, otherwise, log });
+  const router = createRouter(handlers, { authenticate, otherwise, metrics, log });
   return { router, link, features };
 }

@@ -1,22 +1,14 @@
 import { rmSync } from "node:fs";
-import { call } from "../../client/call.ts";
 import { type Connection, parseServerUrl } from "../../client/transport.ts";
 import { trustedCa } from "../../client/trusted_ca.ts";
-import {
-  enrollmentApi,
-  KEY_USED,
-  type Registration,
-  registration,
-} from "../../contract/enrollment.ts";
+import { KEY_USED } from "../../contract/enrollment.ts";
 import { hostname as hostnameSchema } from "../../contract/fields.ts";
-import { hostOf } from "../../lib/address.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { certificateFingerprint } from "../../lib/fingerprint.ts";
 import { checkSchema } from "../../lib/schema_issues.ts";
 import { generateSigningKey } from "../../lib/signing.ts";
 import { print } from "../../lib/terminal.ts";
-import { importKeyPair } from "../../lib/web_keys.ts";
-import { Pkcs10CertificateRequestGenerator } from "../../lib/x509.ts";
+import { requestIdentity } from "../link/registration.ts";
 import { bundleIn } from "../state/credentials.ts";
 import type { Identity, StateFolder } from "../state/folder.ts";
 import { stopRunningEnvoy } from "./stop.ts";
@@ -47,27 +39,16 @@ export async function enroll(state: StateFolder, options: EnrollOptions): Promis
     { state, hostname, connection },
     current?.key ?? state.pendingKey.readIfSound(),
   );
-  if (!enrolment || enrolment.answer.envoy_id === current?.envoyId) {
+  if (!enrolment || enrolment.envoyId === current?.envoyId) {
     return print(`Already enrolled as ${hostname} (${current?.envoyId}).`);
   }
 
-  const { key, answer } = enrolment;
   const stopped = await stopRunningEnvoy(state);
   using _lock = await state.lock();
   forgetFormerIdentity(state, { keepResults: existing?.hostname === hostname });
-  state.identity.write({
-    format: 1,
-    envoyId: answer.envoy_id,
-    hostname: answer.hostname,
-    key,
-    certificate: answer.certificate,
-    trust: answer.trust,
-    enrolledVia: { host: hostOf(url), trustVersion: answer.trust.serial },
-    claims: [],
-    revoked: false,
-  });
+  state.identity.write(enrolment);
   state.pendingKey.remove();
-  print(`Enrolled as ${answer.hostname} (${answer.envoy_id}).`);
+  print(`Enrolled as ${enrolment.hostname} (${enrolment.envoyId}).`);
   if (stopped) print("The envoy that ran under the former identity was stopped.");
 }
 
@@ -103,18 +84,12 @@ interface Applicant {
 async function register(
   applicant: Applicant,
   known: string | undefined,
-): Promise<{ key: string; answer: Registration }> {
+): Promise<Identity> {
   const { state, hostname, connection } = applicant;
   const key = known ?? generateSigningKey();
   if (!known) state.pendingKey.write(key);
-  const request = await Pkcs10CertificateRequestGenerator.create({
-    keys: await importKeyPair(key, "Ed25519"),
-    signingAlgorithm: { name: "Ed25519" },
-  });
   try {
-    const csr = request.toString("pem");
-    const answer = await call(connection, enrollmentApi.register, { hostname, csr });
-    return { key, answer: registration.parse(answer) };
+    return await requestIdentity(connection, { hostname, key });
   } catch (error) {
     if (!known || !(error instanceof MusterError) || error.fields.code !== KEY_USED) throw error;
     const pending = state.pendingKey.readIfSound();

@@ -32,7 +32,7 @@ interface Events {
   lost: (reason: MusterError) => void;
 }
 
-/** For a server that is away, and for one that has said no. */
+/** For a server that is away or busy, and for one that has said no. */
 const RETRY = { firstMs: 500, longestMs: 15 * SECOND };
 const RETRY_REFUSED = { firstMs: 2 * SECOND, longestMs: MINUTE };
 /** A stream must last this long before the wait after it is short again. */
@@ -55,6 +55,8 @@ export class Link {
   #inFlight: PendingResult[] = [];
   /** Doubles after each timeout, so that a large policy gets through a slow link in the end. */
   #patience = 1;
+  /** When a rate limit allows the next check-in. */
+  #notBefore = 0;
 
   constructor(private readonly deps: LinkDeps) {
     this.#signer = new Signer(deps.credentials.identity.key);
@@ -119,7 +121,7 @@ export class Link {
       lastLogged = describeError(reason);
       if (!welcomed) turn++;
       else if (performance.now() - began > STEADY_MS) failures = 0;
-      const away = reason.status === STATUS.unavailable;
+      const away = reason.status === STATUS.unavailable || reason.status === STATUS.overloaded;
       await sleep(backoff(failures++, away ? RETRY : RETRY_REFUSED), signal);
     }
   }
@@ -166,6 +168,7 @@ export class Link {
         return this.sendResults();
       case "checkInAck":
         this.#patience = 1;
+        if (message.value.retryAfterMs > 0) this.#holdOff(message.value.retryAfterMs);
         return this.#listeners.answered.forEach((listener) => listener());
       case "resultsCommitted":
         outbox.remove(this.#inFlight.splice(0));
@@ -196,6 +199,13 @@ export class Link {
       connection.send({ case: "checkIn", value: this.deps.checkIn() });
       connection.expectAnswer(answerMs * this.#patience);
       await this.#checkInBell.wait(jitter(checkInMs, jitterPercent), connection.signal);
+      const early = this.#notBefore - performance.now();
+      if (early > 0) await sleep(early, connection.signal);
     }
+  }
+
+  /** Spread, so that all who were told to wait do not come back at one moment. */
+  #holdOff(ms: number): void {
+    this.#notBefore = performance.now() + ms + Math.random() * this.deps.timings().checkInMs;
   }
 }

@@ -7,6 +7,7 @@ import { AGENT_METHODS, ENVOY_MESSAGE_LIMIT, grpcCodeOf } from "../../contract/a
 import { formatAddress, plainIp } from "../../lib/address.ts";
 import { SECOND } from "../../lib/duration.ts";
 import { describeError, type MusterError } from "../../lib/errors.ts";
+import { guardHttp2Sessions } from "../../lib/http2_guard.ts";
 import { publicKeyHex } from "../../lib/signing.ts";
 import { settlesWithin } from "../../lib/timers.ts";
 import { listenOn } from "./listen.ts";
@@ -25,11 +26,13 @@ export interface GrpcHost {
 
 /** Listens for envoys. A connection without a certificate from our authority never gets this far. */
 export async function listenGrpc(settings: Settings, identity: Identity): Promise<GrpcHost> {
+  guardHttp2Sessions();
   grpc.setLogVerbosity(grpc.logVerbosity.NONE);
   const server = new grpc.Server({
     "grpc.enable_channelz": 0,
     "grpc.keepalive_time_ms": settings.tuning.keepalive_time,
     "grpc.keepalive_timeout_ms": settings.tuning.keepalive_timeout,
+    "grpc.max_concurrent_streams": settings.tuning.max_concurrent_streams,
     "grpc.max_receive_message_length": ENVOY_MESSAGE_LIMIT,
   });
   const credentials = grpc.ServerCredentials.createSsl(

@@ -6,10 +6,12 @@ import type { Tree } from "../../../policy/tree/load.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
+import type { Metrics } from "../../platform/metrics.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link, Questions } from "../link/mod.ts";
+import type { RunStore } from "../runs/mod.ts";
 import type { SecretSupply } from "../secrets/mod.ts";
 import type { Targets } from "../targets/mod.ts";
 import type { TraitChanges } from "../traits/mod.ts";
@@ -35,9 +37,11 @@ interface Deps {
   link: Link;
   questions: Questions;
   traits: TraitChanges;
+  runs: RunStore;
   targets: Targets;
   supply: SecretSupply;
   keys: SigningKeys;
+  metrics: Metrics;
   settings: Pick<Settings, "maintenance" | "publish">;
   clock: Clock;
   log: Log;
@@ -66,6 +70,12 @@ export async function createConfig(deps: Deps): Promise<Config> {
   const configuration = new Configuration(parts);
   const status = (): ConfigStatus => statusOf({ ...parts, configuration });
   await configuration.start();
+  deps.metrics.gauge("svc_config_version", "The version of the tree being served", {
+    read: () => configuration.version?.version ?? 0,
+  });
+  deps.metrics.gauge("svc_config_healthy", "0 if the last load of a tree failed", {
+    read: () => Number(configuration.lastError === ""),
+  });
   return {
     tree: () => distribution.general?.served.tree,
     audienceOf: (path) =>

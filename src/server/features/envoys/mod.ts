@@ -1,12 +1,14 @@
+import { CONVERGENCE } from "../../../contract/envoys.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
+import type { Metrics } from "../../platform/metrics.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import { envoysPages } from "./pages/mod.ts";
 import { Registry } from "./registry.ts";
 import { changingRoutes, readingRoutes } from "./routes.ts";
-import type { Moment } from "./status.ts";
+import { convergenceOf, type Moment } from "./status.ts";
 
 export type { Envoy } from "./envoy.ts";
 export type { Registry } from "./registry.ts";
@@ -16,14 +18,24 @@ export { envoysMigrations } from "./store.ts";
 interface Deps {
   db: Database;
   settings: Pick<Settings, "checkin" | "tuning">;
+  metrics: Metrics;
   clock: Clock;
   log: Log;
 }
 
 /** Who is in the fleet, and what operators have said about each. */
-export function createEnvoys({ db, settings, clock, log }: Deps): Feature & { envoys: Registry } {
+export function createEnvoys(deps: Deps): Feature & { envoys: Registry } {
+  const { db, settings, metrics, clock, log } = deps;
   const envoys = new Registry(db);
   const moment = (): Moment => ({ now: clock(), intervalMs: settings.checkin.interval });
+  metrics.gauge("svc_envoys", "Envoys that are not revoked, by convergence", {
+    label: "status",
+    read(): Record<string, number> {
+      const [counts, now] = [Object.fromEntries(CONVERGENCE.map((own) => [own, 0])), moment()];
+      for (const envoy of envoys.active()) counts[convergenceOf(envoy, now)]!++;
+      return counts;
+    },
+  });
   return {
     envoys,
     pages: envoysPages,

@@ -35,7 +35,7 @@ export function recordConditions(link: Link, { db, envoys }: LinkDeps): void {
   link.onNotice(conditionNotice, ({ envoy }, condition) => {
     const { pause, policyProblem } = envoy;
     if (isDeepStrictEqual(condition, { pause, policyProblem })) return;
-    db.write((tx) => envoys.update(tx, envoy, condition));
+    return db.writeSoon((tx) => envoys.update(tx, envoy, condition));
   });
   link.onResult(pauseResult, (tx, envoy, { at, pause }) => {
     const payload = { envoy_id: envoy.id, at: timestamp(at), by: pause?.by };

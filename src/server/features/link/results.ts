@@ -3,11 +3,13 @@ import type { Result } from "../../../contract/gen/agent_pb.ts";
 import type { ResultKind } from "../../../contract/stream_kinds.ts";
 import { MIB } from "../../../lib/bytes.ts";
 import { describeError, errorCode, MusterError } from "../../../lib/errors.ts";
-import type { Log } from "../../../lib/log.ts";
 import { clip } from "../../../lib/text.ts";
-import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Tx } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
 import type { Envoy } from "../envoys/mod.ts";
+import { shed } from "./gate.ts";
+import type { LinkDeps } from "./link.ts";
+import type { Meters } from "./meters.ts";
 import type { Session } from "./session.ts";
 
 export const linkMigrations: Migrations = {
@@ -30,7 +32,8 @@ export const linkMigrations: Migrations = {
 export type ResultHandler<T> = (tx: Tx, envoy: Envoy, payload: T) => void;
 
 /** How many envoys' batches share a transaction, and so a sync of the disk. */
-const BATCHES_PER_COMMIT = 200;
+const BATCHES_PER_COMMIT = 500;
+const USUAL_WAITING = 2048;
 /** The most that is held for one envoy, of kinds that this version does not know. */
 const HELD = { results: 10_000, bytes: 64 * MIB };
 
@@ -40,16 +43,23 @@ const HELD = { results: 10_000, bytes: 64 * MIB };
  */
 export class ResultIntake {
   readonly #handlers = new Map<string, ResultHandler<unknown>>();
-  readonly #queue: { session: Session; results: Result[] }[] = [];
+  readonly #queue: { session: Session; results: Result[]; arrived: number }[] = [];
 
-  constructor(private readonly db: Database, private readonly log: Log) {}
+  constructor(private readonly deps: LinkDeps & { meters: Meters }) {}
 
   on<T>({ result, schema }: ResultKind<T>, handler: ResultHandler<T>): void {
     this.#handlers.set(result, (tx, envoy, json) => handler(tx, envoy, schema.parse(json)));
   }
 
+  /** Throws a 429 if too many are waiting. The envoy keeps these, and sends them again. */
   accept(session: Session, results: Result[]): void {
-    if (this.#queue.push({ session, results }) === 1) setImmediate(() => this.#commit());
+    const { settings, meters } = this.deps;
+    if (this.#queue.length >= (settings.checkin.report_max_concurrent || USUAL_WAITING)) {
+      meters.results.shed++;
+      throw shed("it is at checkin.report_max_concurrent");
+    }
+    const waiting = this.#queue.push({ session, results, arrived: performance.now() });
+    if (waiting === 1) setImmediate(() => this.#commit());
   }
 
   /** Handles what an older server held for an envoy, because it did not know the kind. */
@@ -57,9 +67,13 @@ export class ResultIntake {
     const sql = "SELECT seq, kind, json FROM held_results WHERE envoy_id = ? AND kind IN " +
       "(SELECT value FROM json_each(?)) ORDER BY seq";
     const known = JSON.stringify([...this.#handlers.keys()]);
-    const held = this.db.all<{ seq: number; kind: string; json: string }>(sql, envoy.id, known);
+    const held = this.deps.db.all<{ seq: number; kind: string; json: string }>(
+      sql,
+      envoy.id,
+      known,
+    );
     if (held.length === 0) return;
-    this.db.write((tx) => {
+    this.deps.db.write((tx) => {
       for (const result of held) {
         this.#apply(envoy, result);
         tx.run("DELETE FROM held_results WHERE seq = ?", result.seq);
@@ -68,17 +82,23 @@ export class ResultIntake {
   }
 
   #commit(): void {
+    const { meters } = this.deps;
     // What came on a stream that has since ended will come again.
     const batches = this.#queue.splice(0, BATCHES_PER_COMMIT).filter(({ session }) => session.open);
     if (this.#queue.length > 0) setImmediate(() => this.#commit());
     if (batches.length === 0) return;
     try {
-      this.db.write((tx) => {
+      this.deps.db.write((tx) => {
         for (const { session, results } of batches) this.#store(tx, session.envoy, results);
       });
-      for (const { session } of batches) session.send({ case: "resultsCommitted", value: {} });
+      meters.results.ok += batches.length;
+      for (const { session, arrived } of batches) {
+        session.send({ case: "resultsCommitted", value: {} });
+        meters.noteCommit(performance.now() - arrived);
+      }
     } catch (error) {
-      this.log.error("could not store results; the envoys keep them", { error });
+      meters.results.error += batches.length;
+      this.deps.log.error("could not store results; the envoys keep them", { error });
       const reason = new MusterError("unavailable", "the server could not store results");
       for (const { session } of batches) session.end(reason);
     }
@@ -99,14 +119,14 @@ export class ResultIntake {
   #apply(envoy: Envoy, { kind, json }: Pick<Result, "kind" | "json">): void {
     try {
       const handler = this.#handlers.get(kind);
-      this.db.write((tx) =>
+      this.deps.db.write((tx) =>
         handler ? handler(tx, envoy, JSON.parse(json)) : hold(tx, envoy, { kind, json })
       );
     } catch (error) {
       const message = describeError(error);
       if (errorCode(error) === "ERR_SQLITE_ERROR" && !/constraint/i.test(message)) throw error;
       const fields = { hostname: envoy.hostname, kind: clip(kind, 64), error: clip(message, 500) };
-      this.log.warn("dropped a result that cannot be stored", fields);
+      this.deps.log.warn("dropped a result that cannot be stored", fields);
     }
   }
 }

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import {
   encode,
   openEnvoyMessage,
+  peekAtEnvoyMessage,
   type ServerKind,
   streamPurpose,
 } from "../../../contract/agent_service.ts";
@@ -14,6 +15,7 @@ import { MusterError } from "../../../lib/errors.ts";
 import { type Signer, Verifier } from "../../../lib/signing.ts";
 import { type DuplexCall, failCall } from "../../platform/grpc_host.ts";
 import type { Envoy } from "../envoys/mod.ts";
+import { Disbelief } from "./disbelief.ts";
 
 /** An envoy that lets this many messages pile up unread is cut off. */
 const BACKLOG_LIMIT = 10_000;
@@ -26,16 +28,26 @@ export interface OutgoingDocument {
   body: DocumentBody;
 }
 
+export interface Scrutiny {
+  windowMs: number;
+  /** Leave the signatures of check-ins after the first unchecked. */
+  trustCheckIns: boolean;
+}
+
 /** One stream from one envoy. */
 export class Session {
   /** The policy that the envoy holds or has been sent. `undefined` before its first check-in. */
   offeredPolicy: string | undefined;
   /** When it last checked in on this stream. */
   checkedInAt: number | undefined;
+  /** When it was last told that it may check in again, and how many have come before that. */
+  dueAt = 0;
+  unheeded = 0;
   /** How far the envoy's clock is ahead of ours, going by its least delayed message. */
   clockOffsetMs = -Infinity;
   readonly #verifier: Verifier;
-  readonly #purpose: string;
+  /** What signatures on this stream are for. */
+  readonly purpose: string;
   readonly #ended = Promise.withResolvers<void>();
   #counter = 0;
   #open = true;
@@ -44,7 +56,7 @@ export class Session {
   constructor(private readonly call: DuplexCall, readonly envoy: Envoy, readonly ip: string) {
     const nonce = randomBytes(16);
     this.#verifier = new Verifier(envoy.publicKey);
-    this.#purpose = streamPurpose(nonce);
+    this.purpose = streamPurpose(nonce);
     call.on("cancelled", () => this.#finish());
     call.on("end", () => this.end());
     this.send({ case: "challenge", value: { nonce } });
@@ -60,20 +72,23 @@ export class Session {
   }
 
   /** The body of a message. Throws unless it is signed, next in turn, and sent about `now`. */
-  verified(bytes: Buffer, now: number, windowMs: number): EnvoyBody {
-    const body = openEnvoyMessage(this.#verifier, this.#purpose, bytes);
-    if (!body) throw new MusterError("unauthenticated", "a message has a wrong signature");
+  verified(bytes: Buffer, now: number, { windowMs, trustCheckIns }: Scrutiny): EnvoyBody {
+    const peeked = trustCheckIns && this.checkedInAt !== undefined && peekAtEnvoyMessage(bytes);
+    const body = peeked && peeked.kind.case === "checkIn"
+      ? peeked
+      : openEnvoyMessage(this.#verifier, this.purpose, bytes);
+    if (!body) throw new Disbelief("bad_signature", "a message has a wrong signature");
     if (body.counter !== ++this.#counter) {
-      throw new MusterError("unauthenticated", "a message was replayed, or is out of order");
+      throw new Disbelief("replay", "a message was replayed, or is out of order");
     }
     const offset = body.sentAt - now;
     if (!(Math.abs(offset) <= windowMs)) {
-      throw new MusterError(
-        "invalid",
+      throw new Disbelief(
+        "clock_skew",
         `the clock of ${this.envoy.hostname} is ${formatDuration(Math.abs(offset))} ` +
           `${offset > 0 ? "ahead of" : "behind"} the server's, and may differ by at most ` +
           formatDuration(windowMs),
-        { hint: "Set the clock that is wrong." },
+        "Set the clock that is wrong.",
       );
     }
     this.clockOffsetMs = Math.max(this.clockOffsetMs, offset);

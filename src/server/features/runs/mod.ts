@@ -9,28 +9,31 @@ import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
+import { memoryRuns } from "./memory_store.ts";
 import { runsPages } from "./pages/mod.tsx";
 import { recentRunsRoute } from "./recent.ts";
-import { insertRun, listRuns, pruneRuns } from "./store.ts";
+import { databaseRuns, pruneRuns, type RunStore } from "./store.ts";
 
-export { listRuns, runsMigrations } from "./store.ts";
+export { runsMigrations, type RunStore } from "./store.ts";
 
 interface Deps {
   db: Database;
   envoys: Registry;
   link: Link;
-  settings: Pick<Settings, "database">;
+  settings: Pick<Settings, "database" | "tuning">;
   clock: Clock;
   log: Log;
 }
 
 /** The converge runs that envoys report. */
-export function createRuns(deps: Deps): Feature {
+export function createRuns(deps: Deps): Feature & { store: RunStore } {
   const { db, envoys, link, clock } = deps;
+  const { run_store, run_store_capacity } = deps.settings.tuning;
+  const store = run_store === "memory" ? memoryRuns(run_store_capacity) : databaseRuns(db);
   link.onResult(runResult, (tx, envoy, report) => {
     const now = clock();
     const { status, drift, policy_hash: policyHash, inputs_hash: inputsHash = "" } = report;
-    insertRun(tx, report, { envoyId: envoy.id, now });
+    store.add(tx, { envoyId: envoy.id, receivedAt: now, report });
     envoys.update(tx, envoy, { lastRun: { status, drift, policyHash, inputsHash } });
     tx.afterCommit(() => {
       envoys.touch(envoy, now, Math.max(Date.parse(report.finished_at), envoy.lastRunAt ?? 0));
@@ -38,11 +41,12 @@ export function createRuns(deps: Deps): Feature {
   });
 
   return {
+    store,
     pages: runsPages,
     routes: [
-      recentRunsRoute(db, envoys),
+      recentRunsRoute(store, envoys),
       handle(api.listRuns, ({ params, query }) => ({
-        runs: listRuns(db, envoys.require(params.id).id, query.limit),
+        runs: store.of(envoys.require(params.id).id, query.limit),
       })),
     ],
     run: (signal) => keepPruned(deps, { what: "runs", prune: pruneRuns, signal }),

@@ -20,26 +20,47 @@ export const runsMigrations: Migrations = {
   ],
 };
 
-export function insertRun(
-  tx: Tx,
-  report: RunReport,
-  { envoyId, now }: { envoyId: string; now: number },
-): void {
-  tx.run(
-    "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-    report.id,
-    envoyId,
-    now,
-    report.finished_at,
-    report.status,
-    JSON.stringify(report),
-  );
+/** A run, as the server received it. */
+export interface StoredRun {
+  envoyId: string;
+  receivedAt: number;
+  report: RunReport;
 }
 
-/** Newest first. */
-export function listRuns(db: Reader, envoyId: string, limit: number): RunReport[] {
-  const sql = "SELECT report FROM runs WHERE envoy_id = ? ORDER BY seq DESC LIMIT ?";
-  return db.all<{ report: string }>(sql, envoyId, limit).map(({ report }) => JSON.parse(report));
+/** Where runs are kept. Both lists are newest first. */
+export interface RunStore {
+  add(tx: Tx, run: StoredRun): void;
+  of(envoyId: string, limit: number): RunReport[];
+  /** The fleet's runs that changed something or failed, among its last {@link MOST_SCANNED}. */
+  eventful(limit: number): StoredRun[];
+}
+
+/** Runs that did nothing are passed over, but only so far back, so that the answer is quick. */
+export const MOST_SCANNED = 1000;
+
+export function databaseRuns(db: Reader): RunStore {
+  return {
+    add(tx, { envoyId, receivedAt, report }): void {
+      const { id, finished_at, status } = report;
+      const sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)";
+      tx.run(sql, id, envoyId, receivedAt, finished_at, status, JSON.stringify(report));
+    },
+    of(envoyId, limit): RunReport[] {
+      const sql = "SELECT report FROM runs WHERE envoy_id = ? ORDER BY seq DESC LIMIT ?";
+      return db.all<{ report: string }>(sql, envoyId, limit).map(({ report }) =>
+        JSON.parse(report)
+      );
+    },
+    eventful: (limit) =>
+      db.all<Omit<StoredRun, "report"> & { report: string }>(
+        `SELECT envoy_id AS envoyId, received_at AS receivedAt, report FROM runs
+          WHERE seq > (SELECT max(seq) FROM runs) - ?
+            AND (status != 'converged' OR instr(report, '"changed":true'))
+          ORDER BY seq DESC LIMIT ?`,
+        MOST_SCANNED,
+        limit,
+      ).map((row) => ({ ...row, report: JSON.parse(row.report) })),
+  };
 }
 
 /** Deletes some of the runs received before a time, but no envoy's latest. Gives how many. */

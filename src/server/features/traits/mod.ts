@@ -39,10 +39,10 @@ export function createTraits({ db, envoys, link, clock }: Deps): Feature & Trait
     session.notify(traitsWantedNotice, { have: groupHashes(db, id) });
   });
 
-  link.onNotice(traitsNotice, (session, update) => {
+  link.onNotice(traitsNotice, async (session, update) => {
     const { id } = session.envoy;
     const report = { hash: update.hash, collected_at: timestamp(clock()) };
-    db.write((tx) => saveUpdate(tx, id, { ...update, ...report }));
+    await db.writeSoon((tx) => saveUpdate(tx, id, { ...update, ...report }));
     reports.set(id, report);
     askedFor.delete(session);
     const groups = [...Object.keys(update.changed), ...update.removed];

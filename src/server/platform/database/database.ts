@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
+import { setImmediate } from "node:timers";
 import type { Clock } from "../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
@@ -28,6 +29,8 @@ export interface DatabaseOptions {
   log: Log;
 }
 
+const CHANGES_PER_COMMIT = 200;
+
 /** The file beside a database that records the last entry of its audit chain. */
 export function auditHeadPath(databasePath: string): string {
   return `${databasePath}.audit-head`;
@@ -39,6 +42,7 @@ export class Database implements Reader, Disposable {
   readonly #pool: ReadPool;
   readonly #log: Log;
   readonly #tx: Tx;
+  readonly #soon: { change(tx: Tx): void; resolve(): void; reject(error: unknown): void }[] = [];
   #callbacks: (() => void)[] = [];
 
   constructor({ path, migrations, readers, clock, log }: DatabaseOptions) {
@@ -96,6 +100,16 @@ export class Database implements Reader, Disposable {
     return result;
   }
 
+  /**
+   * Like {@link write}, in a transaction that is shared with the other changes of this turn. It is
+   * for what every envoy causes, where a sync of the disk for each would hold up the check-ins.
+   */
+  writeSoon(change: (tx: Tx) => void): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.#soon.push({ change, resolve, reject }) === 1) setImmediate(() => this.#writeDue());
+    });
+  }
+
   /** Reads one moment of the database over as many turns of the event loop as it takes. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
     return this.#pool.snapshot(read);
@@ -105,6 +119,26 @@ export class Database implements Reader, Disposable {
     this.#pool.close();
     this.#writer.close();
     this.chain.close();
+  }
+
+  #writeDue(): void {
+    const due = this.#soon.splice(0, CHANGES_PER_COMMIT);
+    if (this.#soon.length > 0) setImmediate(() => this.#writeDue());
+    try {
+      this.write(() => {
+        for (const { change, reject } of due) {
+          try {
+            this.write(change);
+          } catch (error) {
+            if (!this.#writer.inTransaction) throw error;
+            reject(error);
+          }
+        }
+      });
+      for (const { resolve } of due) resolve();
+    } catch (error) {
+      for (const { reject } of due) reject(error);
+    }
   }
 
   #runCallbacks(): void {

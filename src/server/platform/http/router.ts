@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { clip } from "../../../lib/text.ts";
+import type { Metrics } from "../metrics.ts";
 import { admit, arrive, type Authenticate } from "./access.ts";
 import { withCookies } from "./cookies.ts";
 import { refuseCrossSite } from "./cross_site.ts";
@@ -17,20 +18,36 @@ export type Fallback = (
   source: string,
 ) => Response | Promise<Response> | undefined;
 
+interface Deps {
+  authenticate: Authenticate;
+  otherwise: Fallback;
+  metrics: Metrics;
+  log: Log;
+}
+
 const HEADERS = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
 
 /** Mounts handlers. Access, validation and the shape of errors are settled here for all. */
 export function createRouter(
   handlers: readonly Handler[],
-  { authenticate, otherwise, log }: { authenticate: Authenticate; otherwise: Fallback; log: Log },
+  { authenticate, otherwise, metrics, log }: Deps,
 ): Router {
+  const noteDuration = metrics.durations(
+    "svc_http_request_duration_seconds",
+    "How long a route takes to begin its answer",
+    "route",
+  );
   const app = new Hono<{ Bindings: { source: string } }>({ strict: false });
   // `/risk/history` must be tried before `/risk/{id}`, whichever was declared first.
   const parameters = ({ route }: Handler): number => route.path.split("{").length;
   for (const handler of handlers.toSorted((a, b) => parameters(a) - parameters(b))) {
     const { route } = handler;
     app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), async ({ req, env }) => {
-      const request = req.raw;
+      const [request, started] = [req.raw, performance.now()];
+      using _timing = {
+        [Symbol.dispose]: () =>
+          noteDuration(performance.now() - started, `${route.method} ${route.path}`),
+      };
       refuseCrossSite(request);
       const arrival = admit(handler, arrive(request, env.source), authenticate);
       const answer = await handler.respond({

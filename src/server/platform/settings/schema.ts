@@ -2,7 +2,7 @@ import type { z } from "zod/v4";
 import { section } from "../../../lib/scalars.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
-import { checkinSettings, tuningSettings } from "./checkin.ts";
+import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
@@ -27,6 +27,7 @@ export const settingsSchema = section({
   bootstrap: bootstrapSettings,
   checkin: checkinSettings,
   tuning: tuningSettings,
+  rate_limit: rateLimitSettings,
   maintenance: maintenanceSettings,
   task: taskSettings,
   paths: pathsSettings,

@@ -12,6 +12,7 @@ import { type Actor, SYSTEM } from "../../../platform/caller.ts";
 import type { Database, Tx } from "../../../platform/database/database.ts";
 import type { Settings } from "../../../platform/settings/schema.ts";
 import type { Envoy, Registry } from "../../envoys/mod.ts";
+import type { RunStore } from "../../runs/mod.ts";
 import type { Targets } from "../../targets/mod.ts";
 import type { Distribution } from "../distribution.ts";
 import type { Edition } from "../edition.ts";
@@ -24,6 +25,7 @@ import { isFailing, isReachable, pickWave, shareOf } from "./waves.ts";
 interface Deps {
   db: Database;
   envoys: Registry;
+  runs: RunStore;
   targets: Targets;
   distribution: Distribution;
   settings: Pick<Settings, "publish">;
@@ -147,10 +149,10 @@ export class Rollouts {
 
   /** Of the rollout that was the latest at a version. Throws a 404 if there was none. */
   progress(version: number = LATEST): RolloutProgress {
-    const { db } = this.deps;
+    const { db, runs } = this.deps;
     if (this.#open && this.#open.rollout.version <= version) {
       const viewpoint = this.#viewpoint();
-      return progressOf(this.#open.rollout, this.#survey(viewpoint), { db, now: viewpoint.now });
+      return progressOf(this.#open.rollout, this.#survey(viewpoint), { runs, now: viewpoint.now });
     }
     const closed = store.closedProgress(db, version);
     if (closed) return closed;

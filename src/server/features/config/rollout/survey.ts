@@ -3,9 +3,8 @@ import type { RolloutProgress } from "../../../../contract/config_rollout.ts";
 import { timestampOrNull } from "../../../../lib/clock.ts";
 import { clip } from "../../../../lib/text.ts";
 import { resourceId } from "../../../../policy/policy.ts";
-import type { Reader } from "../../../platform/database/connection.ts";
 import type { Envoy } from "../../envoys/mod.ts";
-import { listRuns } from "../../runs/mod.ts";
+import type { RunStore } from "../../runs/mod.ts";
 import { hasRun, type Parcel } from "../edition.ts";
 import type { Member, Rollout } from "./store.ts";
 import { isHeld } from "./waves.ts";
@@ -49,7 +48,7 @@ export function survey(
 export function progressOf(
   rollout: Rollout,
   { converged, failed, pending, away, waiting }: Survey,
-  { db, now }: { db: Reader; now: number },
+  { runs, now }: { runs: RunStore; now: number },
 ): RolloutProgress {
   const { version, base_version, state, started_at, wave, canary, deadline } = rollout;
   const counts = {
@@ -78,13 +77,13 @@ export function progressOf(
     in_wave: [...converged, ...failed, ...pending, ...away].filter((own) => own.wave === wave)
       .map(({ envoy }) => envoy.hostname).sort().slice(0, MOST_NAMED),
     envoys: { total: Object.values(counts).reduce((sum, own) => sum + own), ...counts },
-    failures: named(failed, (envoy) => firstFailure(db, envoy)),
+    failures: named(failed, (envoy) => firstFailure(runs, envoy)),
     laggards: named([...pending, ...away], (envoy) => delayOf(envoy, now)),
   };
 }
 
-function firstFailure(db: Reader, { id }: Envoy): string {
-  const resources = listRuns(db, id, 1)[0]?.resources ?? [];
+function firstFailure(runs: RunStore, { id }: Envoy): string {
+  const resources = runs.of(id, 1)[0]?.resources ?? [];
   const own = resources.find(({ action }) => action === "failed") ??
     resources.find(({ action }) => action === "skipped");
   if (!own) return "";
