@@ -77,7 +77,8 @@ function resourcesPage(): string {
 function apiPage(): string {
   return generatedPage(
     "REST API",
-    "Send a token as `Authorization: Bearer svct_...`. Without one the answer is 401, and with " +
+    "Send a token as `Authorization: Bearer svct_...`, or a session's cookie. " +
+      "Without either the answer is 401, and with " +
       "too weak a role 403. `/api/v1/openapi.json` and `deno task openapi` give every field.",
     'An error is `{"message": ...}`, sometimes with a `hint`. A JSON body may be 1 MiB and nest ' +
       "64 deep. Where a path has an envoy's or a user's `{id}`, the name works too.",

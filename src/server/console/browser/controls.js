@@ -67,6 +67,14 @@ document.addEventListener("mouseover", ({ target }) => {
   if (target.matches("time")) target.title = written(target, "title");
 });
 
+// A short window may not have room for all of the navigation.
+const current = document.querySelector(".sidebar nav [aria-current]");
+const list = current?.closest("nav");
+if (list) {
+  list.scrollTop = current.offsetTop + 2 * current.offsetHeight - list.offsetTop -
+    list.offsetHeight;
+}
+
 // A link to something folded away opens it.
 const linked = document.getElementById(location.hash.slice(1));
 if (linked?.matches("details")) linked.open = true;

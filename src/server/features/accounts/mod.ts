@@ -44,7 +44,7 @@ export function createAccounts(
     log.warn("auth.method is none, so everyone on this machine is an admin");
   } else if (countAdmins(db) === 0) {
     log.warn("there is no admin user yet, so whoever reaches the API can create the first one", {
-      remedy: `open ${apiUrl}, or run: muster users create NAME`,
+      remedy: `muster users create NAME${auth.method === "basic" ? `, or open ${apiUrl}` : ""}`,
     });
   }
   const [sessions, throttle] = [new Sessions(db, auth, clock), new Throttle(clock)];

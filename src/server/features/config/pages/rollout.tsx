@@ -118,7 +118,7 @@ export function Rollout({ rollout }: { rollout: RolloutProgress }): Html {
         />
       )}
       {troubled.length > 0 && (
-        <details id="troubled" open={failures.length > 0}>
+        <details id={failures.length > 0 ? "failures" : "laggards"} open={failures.length > 0}>
           <summary class="more">{t("Hosts that failed or have yet to report")}</summary>
           <Table
             label={t("Hosts that failed or have yet to report")}
@@ -133,7 +133,12 @@ export function Rollout({ rollout }: { rollout: RolloutProgress }): Html {
                   </span>
                 ),
               },
-              { head: t("Reason"), class: "fill most", cell: ({ detail }) => detail },
+              {
+                head: t("Reason"),
+                class: "fill most",
+                cell: ({ detail }) =>
+                  detail,
+              },
             ]}
           />
         </details>

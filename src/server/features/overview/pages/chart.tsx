@@ -12,7 +12,8 @@ export function ConvergenceChart(
 ): Html {
   const share = ({ converged, total }: Sample): number => total ? 100 * converged / total : 0;
   const lowest = Math.min(...samples.map(share));
-  const floor = FLOORS.find((own) => own < lowest) ?? 0;
+  const oneHostLess = 100 - 100 / samples.at(-1)!.total;
+  const floor = FLOORS.find((own) => own < Math.min(lowest, oneHostLess)) ?? 0;
   // Whole minutes, so that a live page is not sent anew merely because time has passed.
   const minute = ({ recorded_at }: Sample): number =>
     Math.ceil(Date.parse(recorded_at) / MINUTE) * MINUTE;
