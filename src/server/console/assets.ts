@@ -18,7 +18,13 @@ import base from "./styles/base.css" with { type: "text" };
 import code from "./styles/code.css" with { type: "text" };
 import content from "./styles/content.css" with { type: "text" };
 import controls from "./styles/controls.css" with { type: "text" };
+import marks from "./styles/marks.css" with { type: "text" };
 import shell from "./styles/shell.css" with { type: "text" };
+import sidebar from "./styles/sidebar.css" with { type: "text" };
+import tables from "./styles/tables.css" with { type: "text" };
+
+/** Where two rules weigh the same, the later wins. */
+const STYLES = [base, sidebar, shell, tables, marks, content, controls, code];
 
 interface Asset {
   type: string;
@@ -33,7 +39,7 @@ export class Assets {
   readonly version: string;
 
   constructor(features: Pages[], root: string, branding: Settings["branding"]) {
-    const styles = [base, shell, content, controls, code, ...features.map((own) => own.styles)];
+    const styles = [...STYLES, ...features.map((own) => own.styles)];
     const scripts = [controlsScript, formsScript, liveScript, ...features.map((own) => own.script)]
       .filter(Boolean).map((script) => `{\n${script}}`);
     const image = (key: "logo_path" | "favicon_path"): Asset =>

@@ -4,7 +4,9 @@ import { formatDuration } from "../../../lib/duration.ts";
 import type { Html, Tone } from "../page.ts";
 import { scope } from "../scope.ts";
 import { number, t } from "../words.ts";
-import { Meter, type State } from "./marks.tsx";
+import { valueText } from "./code.tsx";
+import { Meter, type State, Time } from "./marks.tsx";
+import type { Column } from "./table.tsx";
 
 const STATES = {
   pending: () => ({ label: t("Waiting"), tone: "idle" }),
@@ -47,4 +49,19 @@ export function CountsMeter({ counts }: { counts: TargetCounts }): Html {
 export function took(start: string, end: string | null): string {
   const ms = Math.max(0, (end ? Date.parse(end) : scope().now) - Date.parse(start));
   return end || ms >= 1000 ? formatDuration(ms) : "0s";
+}
+
+/** The last columns of a list of runs: by whom, how long, and when. */
+export function historyColumns(): Column<
+  { operator: string; createdAt: string; finishedAt: string | null }
+>[] {
+  return [
+    { head: t("By"), class: "wide", cell: ({ operator }) => valueText(operator, 24) },
+    {
+      head: t("Took"),
+      class: "wide end muted",
+      cell: (run) => took(run.createdAt, run.finishedAt),
+    },
+    { head: t("When"), class: "end muted", cell: ({ createdAt }) => <Time at={createdAt} /> },
+  ];
 }

@@ -4,36 +4,23 @@ import nothing from "lucide-static/icons/search-x.svg" with { type: "text" };
 import server from "lucide-static/icons/server.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
 import { CONVERGENCE } from "../../../../contract/envoys.ts";
-import {
-  CONDITIONS,
-  ENVOY_ORDERS,
-  type FoundEnvoy,
-  type StatusCounts,
-} from "../../../../contract/overview.ts";
+import { CONDITIONS, ENVOY_ORDERS, type FoundEnvoy } from "../../../../contract/overview.ts";
 import {
   attempt,
   Card,
   Chips,
   type Column,
-  convergence,
   Dialog,
   Empty,
-  Filters,
-  Hidden,
   hostPath,
   type Html,
   Icon,
-  Input,
   may,
   None,
-  number,
   type Page,
   Pager,
   paging,
   plural,
-  redirect,
-  Segments,
-  Select,
   Status,
   t,
   Table,
@@ -42,6 +29,7 @@ import {
   withQuery,
 } from "../../../console/mod.ts";
 import { Conditions, LastSeen, stateOf } from "./marks.tsx";
+import { Search, Statuses } from "./filters.tsx";
 
 export const listPage: Page = {
   path: "/envoys",
@@ -80,54 +68,6 @@ export const listPage: Page = {
     };
   },
 };
-
-/** The search box of every page. It goes straight to a host when only one can be meant. */
-export const findPage: Page = {
-  path: "/find",
-  needs: api.searchEnvoys,
-  async show({ api, query }): Promise<Response> {
-    const q = query("q");
-    const { envoys, total } = await api.searchEnvoys({ q });
-    const meant = q && envoys.find(({ hostname }) => total === 1 || hostname === q.toLowerCase());
-    return redirect(meant ? hostPath(meant.hostname) : withQuery("/envoys", { q }));
-  },
-};
-
-function Search({ visit: { query }, tags }: { visit: Visit; tags: string[] }): Html {
-  const conditions = {
-    problem: t("Problem"),
-    drifting: t("Drifting"),
-    maintenance: t("Maintenance"),
-    paused: t("Paused"),
-    expiring: t("Certificate expiring"),
-    revoked: t("Revoked"),
-  };
-  const offered = [...new Set([...tags.slice(0, 500), query("tag") ?? []].flat())];
-  return (
-    <Filters submit={t("Search")}>
-      <Hidden values={{ status: query("status"), sort: query("sort") }} />
-      <Input label={t("Name, address or tag")} name="q" value={query("q")} placeholder="web-*" />
-      <Input
-        label={t("Trait")}
-        name="where"
-        value={query("where")}
-        placeholder="os.family=debian"
-      />
-      <Select
-        label={t("Tag")}
-        name="tag"
-        value={query("tag")}
-        options={[["", t("Any")], ...offered.map((tag) => [tag, tag] as const)]}
-      />
-      <Select
-        label={t("Condition")}
-        name="condition"
-        value={query("condition")}
-        options={[["", t("Any")], ...Object.entries(conditions)]}
-      />
-    </Filters>
-  );
-}
 
 async function results(visit: Visit): Promise<Html> {
   const { url, query } = visit;
@@ -213,16 +153,4 @@ async function results(visit: Visit): Promise<Html> {
       </Card>
     </>
   );
-}
-
-function Statuses({ visit: { url, query }, counts }: { visit: Visit; counts: StatusCounts }): Html {
-  const all = Object.values(counts).reduce((sum, amount) => sum + amount);
-  const links = [undefined, ...CONVERGENCE].map((status) => ({
-    label: `${status ? convergence(status).label : t("All")} · ${
-      number(status ? counts[status] : all)
-    }`,
-    href: withQuery(url, { status, page: "" }),
-    current: status === query("status"),
-  }));
-  return <Segments label={t("Status")} links={links} />;
 }

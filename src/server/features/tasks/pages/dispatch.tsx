@@ -4,21 +4,15 @@ import type { Dispatched } from "../../../../contract/tasks.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import {
   type Action,
-  Banner,
   Card,
   Checkbox,
-  Chips,
-  Facts,
   Field,
   type Form,
-  type Html,
   Input,
-  type Outcome,
   Output,
   type Page,
   Params,
   path,
-  plural,
   Post,
   readParams,
   t,
@@ -26,8 +20,7 @@ import {
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-
-const MOST_BATCHES = 6;
+import { preview } from "./preview.tsx";
 
 export const dispatchPage: Page = {
   path: "/tasks/new",
@@ -161,41 +154,4 @@ async function dispatch(visit: Visit, form: Form, dryRun: boolean): Promise<Disp
     operator: visit.caller.name,
     dryRun,
   });
-}
-
-/** What a dry run found, above the button that posts the same form to `action` in earnest. */
-export function preview({ command, targets }: Dispatched, action: string, form: Form): Outcome {
-  const check = form.optional("healthCheck");
-  const submit = plural(targets.length, ["Run on {n} host", "Run on {n} hosts"]);
-  return {
-    title: t("Preview"),
-    show: (
-      <Post action={action} submit={submit} values={Object.fromEntries(form.fields)}>
-        {form.checked("force") && <Banner tone="warn">{t("The server's guard is skipped.")}
-        </Banner>}
-        <Output text={command} />
-        {check && [<b>{t("Health check")}</b>, <Output text={check} />]}
-        <Batches targets={targets} />
-      </Post>
-    ),
-  };
-}
-
-function Batches({ targets }: Pick<Dispatched, "targets">): Html {
-  const batches = [...Map.groupBy(targets, ({ batch }) => batch).values()]
-    .map((batch) => batch.map(({ hostname }) => hostname));
-  if (batches.length === 1) return <Chips names={batches[0]!} most={60} />;
-  return (
-    <>
-      <Facts
-        facts={batches.slice(0, MOST_BATCHES).map((
-          names,
-          at,
-        ) => [t("Batch {n}", { n: at + 1 }), <Chips names={names} most={8} />])}
-      />
-      {batches.length > MOST_BATCHES && (
-        <small>{t("and {n} more", { n: batches.length - MOST_BATCHES })}</small>
-      )}
-    </>
-  );
 }

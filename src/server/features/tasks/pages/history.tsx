@@ -3,15 +3,14 @@ import terminal from "lucide-static/icons/square-terminal.svg" with { type: "tex
 import { api } from "../../../../contract/api.ts";
 import type { TaskRun } from "../../../../contract/tasks.ts";
 import {
-  Banner,
   Card,
   CountsMeter,
   Dialog,
   Empty,
+  historyColumns,
   Icon,
   type Link,
   may,
-  None,
   number,
   Older,
   type Page,
@@ -21,12 +20,9 @@ import {
   Status,
   t,
   Table,
-  Time,
-  took,
   valueText,
   type View,
   type Visit,
-  withQuery,
 } from "../../../console/mod.ts";
 
 const LIMIT = 50;
@@ -37,7 +33,7 @@ export function stateOf({ status, counts, totalTargets }: TaskRun): State {
   return counts.complete ? { label: t("Partly failed"), tone: "warn" } : progress("failed");
 }
 
-function frame({ url }: Visit): Pick<View, "title" | "tabs" | "about"> {
+export function frame({ url }: Visit): Pick<View, "title" | "tabs" | "about"> {
   const tabs: Link[] = [{ href: "/tasks", label: t("History") }, {
     href: "/tasks/defined",
     label: t("Defined"),
@@ -120,91 +116,12 @@ export const historyPage: Page = {
                   </span>
                 ),
               },
-              { head: t("By"), class: "wide", cell: ({ operator }) => valueText(operator, 24) },
-              {
-                head: t("Took"),
-                class: "wide end muted",
-                cell: (task) => took(task.createdAt, task.finishedAt),
-              },
-              {
-                head: t("When"),
-                class: "end muted",
-                cell: ({ createdAt }) => <Time at={createdAt} />,
-              },
+              ...historyColumns(),
             ]}
           />
           <Older url={visit.url} last={tasks.length > LIMIT ? tasks[LIMIT - 1]!.id : undefined} />
         </Card>
       ),
-    };
-  },
-};
-
-export const definitionsPage: Page = {
-  path: "/tasks/defined",
-  needs: api.listDefinitions,
-  async show(visit): Promise<View> {
-    const { tasks, problems } = await visit.api.listDefinitions();
-    return {
-      ...frame(visit),
-      body: [
-        problems.slice(0, 10).map(({ file, line, message }) => (
-          <Banner tone="bad">{file}{line ? `:${line}` : ""}: {message}</Banner>
-        )),
-        <Card flush>
-          <Table
-            label={t("Defined")}
-            rows={tasks}
-            empty={
-              <Empty
-                icon={terminal}
-                title={t("No task is defined")}
-                text={t(
-                  "Publish a file under tasks/ to run a command by name, with parameters or on a schedule.",
-                )}
-              />
-            }
-            columns={[
-              {
-                head: t("Name"),
-                class: "fill",
-                cell: ({ name, description }) => (
-                  <div class="stack closest">
-                    <b>{name}</b>
-                    {description && <small>{description}</small>}
-                  </div>
-                ),
-              },
-              {
-                head: t("Command"),
-                class: "wide mono",
-                cell: ({ command }) => valueText(command, 50),
-              },
-              {
-                head: t("Target"),
-                class: "wide mono muted",
-                cell: ({ target }) => target ?? <None />,
-              },
-              {
-                head: t("Schedule"),
-                class: "wide",
-                cell: ({ schedule }) => schedule ? <code>{schedule.cron}</code> : <None />,
-              },
-              may(api.dispatchTask) &&
-              {
-                head: t("Actions"),
-                unseen: true,
-                class: "end",
-                cell: ({ name }) => (
-                  <a class="button small" href={withQuery("/tasks/new", { task: name })}>
-                    {t("Run…")}
-                  </a>
-                ),
-              },
-            ]}
-          />
-        </Card>,
-      ],
     };
   },
 };

@@ -3,9 +3,12 @@ import { api } from "../../../../contract/api.ts";
 import { clip } from "../../../../lib/text.ts";
 import { countsText, Icon, type Pages, path, t, withQuery } from "../../../console/mod.ts";
 import german from "./de.json" with { type: "json" };
+import { definitionsPage } from "./defined.tsx";
 import { dispatchActions, dispatchPage } from "./dispatch.tsx";
-import { definitionsPage, historyPage, stateOf } from "./history.tsx";
-import { runActions, runPage, targetPage } from "./run.tsx";
+import { historyPage, stateOf } from "./history.tsx";
+import { targetPage } from "./results.tsx";
+import { runPage } from "./run.tsx";
+import { runActions } from "./run_actions.tsx";
 
 export const tasksPages: Pages = {
   german,

@@ -1,12 +1,9 @@
 import cpu from "lucide-static/icons/cpu.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
-import type { Traits } from "../../../../contract/traits.ts";
-import { formatBytes } from "../../../../lib/bytes.ts";
 import {
   Card,
   type Child,
   Empty,
-  Facts,
   Filters,
   Fold,
   hostPath,
@@ -19,9 +16,10 @@ import {
   valueText,
   withQuery,
 } from "../../../console/mod.ts";
-import { flatten, traitAt } from "../../../../policy/trait_paths.ts";
+import { flatten } from "../../../../policy/trait_paths.ts";
 import german from "./de.json" with { type: "json" };
 import { inventoryPage } from "./inventory.tsx";
+import { System } from "./system.tsx";
 
 const MOST_ROWS = 200;
 const OPEN_GROUPS = ["os", "kernel", "hardware"];
@@ -105,38 +103,6 @@ export const traitsPages: Pages = {
     },
   }],
 };
-
-function System({ traits }: { traits: Traits }): Html {
-  const text = (...paths: string[]): string =>
-    paths.map((path) => valueText(traitAt(traits, path) ?? "", 100)).filter(Boolean).join(" · ");
-  const [memory, booted] = ["hardware.memory_total", "uptime.booted_at"].map((path) =>
-    traitAt(traits, path)
-  );
-  const bootedMs = typeof booted === "string" ? Date.parse(booted) : NaN;
-  return (
-    <Facts
-      facts={[
-        [
-          t("Operating system"),
-          [`${text("os.name")} ${text("os.version")}`.trim(), text("os.architecture")].filter(
-            Boolean,
-          ).join(" · "),
-        ],
-        [t("Kernel"), text("kernel.release")],
-        [t("Processors"), text("hardware.cpu_count", "hardware.cpu_model")],
-        [t("Memory"), typeof memory === "number" && formatBytes(memory)],
-        [t("Machine"), text("virtualization.kind", "dmi.vendor", "dmi.product")],
-        [t("Booted"), bootedMs > 0 && <Time at={new Date(bootedMs).toISOString()} />],
-        [
-          t("Reboot"),
-          traitAt(traits, "reboot_required.required") === true && (
-            <span class="warn inked">{t("Required")}</span>
-          ),
-        ],
-      ]}
-    />
-  );
-}
 
 function Group(
   { name, rows, open }: { name: string; rows: [string, unknown][]; open: boolean },

@@ -4,6 +4,7 @@ import {
   Card,
   Chips,
   Empty,
+  historyColumns,
   may,
   None,
   Older,
@@ -13,8 +14,6 @@ import {
   Status,
   t,
   Table,
-  Time,
-  took,
   valueText,
   type View,
   withQuery,
@@ -108,17 +107,7 @@ export const listPage: Page = {
                   class: "wide",
                   cell: (run) => t("{n} of {total}", { n: run.currentStep, total: run.totalSteps }),
                 },
-                { head: t("By"), class: "wide", cell: ({ operator }) => valueText(operator, 24) },
-                {
-                  head: t("Took"),
-                  class: "wide end muted",
-                  cell: (run) => took(run.createdAt, run.finishedAt),
-                },
-                {
-                  head: t("When"),
-                  class: "end muted",
-                  cell: ({ createdAt }) => <Time at={createdAt} />,
-                },
+                ...historyColumns(),
               ]}
             />
             <Older url={visit.url} last={runs.length > LIMIT ? runs[LIMIT - 1]!.id : undefined} />
