@@ -1,6 +1,7 @@
+import { DatabaseSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { exchange } from "../src/client/transport.ts";
-import { assert, exits, Process, request, startFleet, until } from "./support/mod.ts";
+import { assert, exits, Process, request, startFleet, treeOf, until } from "./support/mod.ts";
 import {
   auditOf,
   isAlive,
@@ -160,15 +161,17 @@ Deno.test("tasks run on a fleet", async (t) => {
 
   await t.step("a timeout and a cancel each end the whole process group", async () => {
     const stubborn = (name) =>
-      `trap '' TERM; sleep 300 & echo $! > ${onHost(fleet, name)}; echo begun; wait`;
+      `trap '' TERM; sleep 300 & a=$!; timeout 300 sleep 300 & b=$!; setsid sleep 300 & ` +
+      `echo begun; echo $a $b $! > ${onHost(fleet, name)}; wait`;
+    const alive = (pids) => pids.split(" ").filter(isAlive).length;
     const late = await api.dispatchTask({ target: "db-1", command: stubborn("late"), timeout: 2 });
     const { id } = await api.dispatchTask({
       target: "web-*",
       command: stubborn("pid"),
       batchSize: "1",
     });
-    const child = await until("the child starts", () => fleet.read("web-1", "pid"));
-    assert.ok(isAlive(child));
+    const children = await until("the children start", () => fleet.read("web-1", "pid"));
+    assert.equal(alive(children), 3);
     await exits(server.cli(["task", "cancel", id]), 0, /Cancelled/);
     assert.equal(statuses(await api.getTask({ id })), "web-1:cancelled web-2:cancelled");
     await until(
@@ -176,7 +179,10 @@ Deno.test("tasks run on a fleet", async (t) => {
       async () => (await api.getTask({ id })).targets[0].stdout,
     );
     assert.equal(statuses(await fleet.untilTaskEnds(late.id)), "db-1:timeout");
-    await until("no child is left", () => !isAlive(child) && !isAlive(fleet.read("db-1", "late")));
+    await until(
+      "no child is left",
+      () => alive(children) + alive(fleet.read("db-1", "late")) === 0,
+    );
     assert.equal(fleet.read("web-2", "pid"), undefined);
 
     assert.equal((await api.cancelTask({ id: late.id })).alreadyEnded, true);
@@ -209,6 +215,7 @@ Deno.test("tasks run on a fleet", async (t) => {
       /a b\|\$HOME\|/,
     );
     await exits(server.cli(["task", "run", "db-1"]), 2);
+    await exits(server.cli(["task", "run", "db-1", "web-1", "--", "true"]), 2, /one target/);
 
     const [{ id }] = (await api.listTasks({ limit: 1 })).tasks;
     const stream = await exchange(server.connection, {
@@ -218,6 +225,26 @@ Deno.test("tasks run on a fleet", async (t) => {
     assert.equal(stream.headers["content-type"], "text/event-stream");
     const events = (await text(stream)).trim().split("\n\n").map((own) => JSON.parse(own.slice(6)));
     assert.deepEqual(events.map(({ type }) => type), ["run", "target", "end"]);
+  });
+
+  await t.step("a secret is masked, also in pieces and where the cut falls", async () => {
+    const value = "töp-€€€-hunter2-€€€-end";
+    await exits(server.cli(["secrets", "set", "db"], { stdin: value }), 0);
+    const file = { name: "key", type: "file", path: "$HOST/key", content: "secret:db" };
+    await fleet.publish(treeOf([file], DEFINITIONS));
+    await fleet.untilFile("db-1", "key", value);
+    const key = onHost(fleet, "key");
+    const command = `head -c 9 ${key}; sleep 0.2; tail -c +10 ${key}; yes … | head -n 200; ` +
+      `head -c ${MIB / 2 - 800 - 36 - 25} /dev/zero; cat ${key}; head -c ${MIB} /dev/zero; ` +
+      `cat ${key}; head -c ${MIB / 2 - 27} /dev/zero`;
+    const { targets: [{ stdout }] } = await runTask(fleet, { target: "db-1", command });
+    assert.equal(stdout.replace(/[\0\n…]/g, ""), "****************[... 1 MiB cut ...]********");
+    const named = await runTask(fleet, {
+      taskName: "needy",
+      target: "db-1",
+      params: { unit: "secret:db" },
+    });
+    assert.equal(named.targets[0].stdout, "secret:db\n");
   });
 
   await t.step("a task leaves no file open on the envoy", async () => {
@@ -289,6 +316,12 @@ Deno.test("a server can insist on definitions, take them from folders, and forge
   await exits(fleet.server.cli(["task", "run", "--name", "say"]), 0, / {2}own\n/);
   await exits(fleet.server.cli(["task", "definitions"]), 0, /needy +task +unit .*both +workflow/s);
 
-  await until("the run is pruned", async () => (await api.listTasks()).tasks.length === 0);
+  await exits(fleet.server.cli(["workflow", "run", "both"]), 0, /\{\{ .Names \}\}/);
+  await until("the runs are pruned", () => {
+    using db = new DatabaseSync(fleet.server.path("muster.db"), { readOnly: true });
+    const tables =
+      "task_runs task_targets task_outputs task_counts workflow_runs workflow_plans workflow_steps";
+    return tables.split(" ").every((table) => !db.prepare(`SELECT 1 FROM ${table}`).get());
+  }, { everyMs: 200 });
   assert.equal((await auditOf(fleet, "task.dispatch")).length, 1);
 });
