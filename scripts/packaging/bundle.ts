@@ -11,9 +11,6 @@ export const PROGRAMS = {
 } as const;
 export type Program = keyof typeof PROGRAMS;
 
-const REQUIRE =
-  'import{createRequire}from"node:module";var require=createRequire(import.meta.url);';
-
 /** Makes one self-contained script of a program in `folder`, and gives its path. */
 export async function bundle(
   program: Program,
@@ -24,11 +21,6 @@ export async function bundle(
   const args = ["--format", format, "-o", output, PROGRAMS[program]];
   const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
   if (result.code !== 0) throw new Error(`could not bundle ${program}:\n${result.stderr}`);
-  const script = await Deno.readTextFile(output);
-  // Deno patches esbuild's stand-in for `require` by its text, and misses some minified names.
-  if (format === "esm" && script.includes("Dynamic require of")) {
-    await Deno.writeTextFile(output, REQUIRE + script);
-  }
   return output;
 }
 
