@@ -44,6 +44,10 @@ export class StepSurroundings implements Surroundings {
     return { paths, unknown };
   }
 
+  followsChange(): boolean {
+    return this.progress.results.values().some(({ changed }) => changed);
+  }
+
   *upcoming(): Generator<Upcoming> {
     const { plan, results, notifications } = this.progress;
     const at = plan.steps.indexOf(this.step);

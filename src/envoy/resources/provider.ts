@@ -41,6 +41,8 @@ export interface Surroundings {
   /** Judges a condition as `when` would. */
   holds(condition: string): Promise<boolean>;
   managedByOthers(): Promise<Managed>;
+  /** Whether an earlier resource of this run has changed the host, or in a dry run would have. */
+  followsChange?(): boolean;
   /** The resources that this run has yet to take, in order. */
   upcoming(): Iterable<Upcoming>;
 }
@@ -88,10 +90,10 @@ export function provider<Type extends ResourceType>(
     try {
       return await behaviour.check(attributes, host);
     } catch (error) {
-      if (!(error instanceof NotThereYet)) throw error;
+      if (!(error instanceof NotThereYet) || !host.around.followsChange?.()) throw error;
       const path = valueAt(attributes, ["path"]);
       const isNew = typeof path === "string" && !host.folders.find(path)?.stats;
-      const summary = `${path ?? type.name}, though so far ${error.message}`;
+      const summary = `unless an earlier change mends it, it fails: ${error.message}`;
       return { action: isNew ? "created" : "updated", summary, apply: () => Promise.reject(error) };
     }
   };
@@ -105,5 +107,5 @@ export class FailureWithOutput extends Error {
   }
 }
 
-/** Something is missing that an earlier resource may bring, so a dry run predicts a change. */
+/** Something is missing that an earlier resource may bring, so after a change a dry run goes on. */
 export class NotThereYet extends Error {}

@@ -233,3 +233,12 @@ Deno.test("an edit that keeps a file's size and time is still found by a plan th
   hide();
   assert.match((await check(attributes, { folders })).summary, /content/);
 });
+
+Deno.test("a dry run fails for what is missing, unless an earlier change may bring it", async () => {
+  using bench = new Workbench();
+  const edit = { name: "e", type: "line", path: "$HOST/f", line: "x" };
+  const file = { name: "f", type: "file", path: "$HOST/f" };
+  assert.equal(await bench.actions([edit], { dryRun: true }), "e:failed");
+  assert.equal(await bench.actions([file, edit], { dryRun: true }), "f:created e:created");
+  assert.equal(await bench.actions([{ ...file, path: "$HOST/g" }, edit]), "f:created e:failed");
+});
