@@ -80,15 +80,17 @@ Deno.test("streams past a cap are shed, and envoys back off until there is room"
     settings: { checkin: { max_connections: 2, max_concurrent: 1 } },
   });
   const [a, b, c] = await identities(fleet, 3);
-  using first = new RawEnvoy(fleet.server, a);
-  await first.greet();
-  using crowding = new RawEnvoy(fleet.server, b);
-  const { status, message } = await crowding.refusal();
-  assert.deepEqual([status, /max_concurrent/.test(message)], [429, true]);
-  assert.equal(await metric(fleet, 'svc_checkins_total{status="shed"}'), 1);
-  first.send("checkIn", {});
-  await first.next("checkInAck");
+  // Streams that say nothing, opened until two are in flight together.
+  await until("one is shed", async () => {
+    using one = new RawEnvoy(fleet.server, a);
+    using other = new RawEnvoy(fleet.server, b);
+    const refusals = await Promise.all([one, other].map((raw) => raw.challenged().catch((e) => e)));
+    return refusals.some((own) => own?.status === 429 && /max_concurrent/.test(own.message));
+  });
+  assert.ok(await metric(fleet, 'svc_checkins_total{status="shed"}') >= 1);
+  await until("they are gone", async () => await metric(fleet, "svc_streams_active") === 0);
 
+  using _first = await seated(fleet, a);
   using second = await seated(fleet, b);
   await using late = new SimulatedFleet([c]);
   await late.start();

@@ -94,24 +94,25 @@ export function backoff(
 /** Wakes one waiting loop. A ring while nobody waits is kept for the next wait. */
 export class Bell {
   #rung = false;
-  #waiter: AbortController | undefined;
+  #wake: (() => void) | undefined;
 
   ring(): void {
     this.#rung = true;
-    this.#waiter?.abort();
+    this.#wake?.();
   }
 
   /** Returns after a ring, after `ms`, or when `signal` aborts, whichever is first. */
   async wait(ms: number, signal: AbortSignal): Promise<void> {
-    if (!this.#rung && !signal.aborted) {
-      const waiter = this.#waiter = new AbortController();
-      signal.addEventListener("abort", this.#release);
-      await sleep(ms, waiter.signal);
-      signal.removeEventListener("abort", this.#release);
-      this.#waiter = undefined;
+    for (let left = ms; !this.#rung && !signal.aborted; left -= LONGEST_TIMER) {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const wake = this.#wake = (): void => resolve();
+      const timer = setTimeout(wake, Math.min(left, LONGEST_TIMER));
+      signal.addEventListener("abort", wake);
+      await promise;
+      clearTimeout(timer);
+      signal.removeEventListener("abort", wake);
+      if (left <= LONGEST_TIMER) break;
     }
-    this.#rung = false;
+    [this.#rung, this.#wake] = [false, undefined];
   }
-
-  #release = (): void => this.#waiter?.abort();
 }

@@ -1,16 +1,17 @@
 import { Buffer } from "node:buffer";
 import { X509Certificate } from "node:crypto";
 import type { EventEmitter } from "node:events";
-import { promisify } from "node:util";
+import type { AddressInfo } from "node:net";
 import * as grpc from "@grpc/grpc-js";
 import { AGENT_METHODS, ENVOY_MESSAGE_LIMIT, grpcCodeOf } from "../../contract/agent_service.ts";
-import { formatAddress, plainIp } from "../../lib/address.ts";
+import { plainIp } from "../../lib/address.ts";
 import { SECOND } from "../../lib/duration.ts";
 import { describeError, type MusterError } from "../../lib/errors.ts";
 import { guardHttp2Sessions } from "../../lib/http2_guard.ts";
 import { publicKeyHex } from "../../lib/signing.ts";
 import { settlesWithin } from "../../lib/timers.ts";
 import { listenOn } from "./listen.ts";
+import { listenPaced } from "./paced_listener.ts";
 import type { Identity } from "./pki/identity.ts";
 import type { Settings } from "./settings/schema.ts";
 
@@ -41,16 +42,17 @@ export async function listenGrpc(settings: Settings, identity: Identity): Promis
     true,
   );
   const address = settings.server.grpc_listen;
-  const bind = promisify(server.bindAsync.bind(server));
-  const port = await listenOn(
+  const injector = server.createConnectionInjector(credentials);
+  const listener = await listenOn(
     address,
     "server.grpc_listen",
-    (host) => bind(formatAddress({ host, port: address.port }), credentials),
+    (host) => listenPaced({ host, port: address.port }, injector.injectConnection),
   );
   return {
-    port,
+    port: (listener.address() as AddressInfo).port,
     serve: (service) => server.addService(AGENT_METHODS, service),
     async close(): Promise<void> {
+      listener.close();
       await settlesWithin(new Promise((resolve) => server.tryShutdown(resolve)), SECOND);
       server.forceShutdown();
     },

@@ -1,7 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
 import process from "node:process";
 import { KIB } from "../../../lib/bytes.ts";
-import { SECOND } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Envoy } from "../envoys/mod.ts";
@@ -10,7 +9,7 @@ import type { Meters } from "./meters.ts";
 /** Twice what a stream takes, which leaves half of the memory for everything else. */
 const MEMORY_PER_STREAM = 200 * KIB;
 /** A stream that takes longer to open is waiting for its envoy, and costs us nothing meanwhile. */
-const OPENING_MS = 5 * SECOND;
+const OPENING_MS = 200;
 /** The stream that an envoy holds, and room for redialling over a dead one. */
 const STREAMS_PER_ENVOY = 4;
 
