@@ -34,6 +34,7 @@ Deno.test("a host is given just the secrets that its resources can reach", async
     [{ content: "secret:direct" }, ["direct"]],
     [{ content: "{{ vars.url }}" }, ["db"]],
     [{ content: "{% if false %}{{ vars.db | json }}{% endif %}" }, ["db"]],
+    [{ content: "{% if false %}{% assign vars = 1 %}{% endif %}{{ vars.url }}" }, ["db"]],
     [{ content: "{{ 'x' | append: vars.db.password }}" }, ["db"]],
     [{ content: "{{ vars.by_env[vars.which] }}" }, ["a", "b"]],
     [{ content: "{{ vars.sites.first.key }}" }, ["shop"]],

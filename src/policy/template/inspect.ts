@@ -23,14 +23,17 @@ export function inspectTemplate(text: string, { command }: { command: boolean })
 }
 
 function namesIn(templates: Template[]): Omit<Inspection, "fault"> {
-  const { globals } = engine.analyzeSync(templates, { partials: false });
+  const { globals, variables } = engine.analyzeSync(templates, { partials: false });
   const unconditional = templates.filter((template) =>
     template instanceof Output && template.value.filters[0]?.name !== "default"
   );
   return {
     needs: engine.globalVariableSegmentsSync(unconditional, { partials: false }).map(writtenOut)
       .filter(([root]) => root !== undefined && Object.hasOwn(globals, root)),
-    mentions: Object.values(globals).flat().map(({ segments }) => writtenOut(segments)),
+    // An `assign` that hides `vars` may be in a branch that is not taken.
+    mentions: Object.values({ ...globals, vars: variables.vars ?? [] }).flat().map(({ segments }) =>
+      writtenOut(segments)
+    ),
   };
 }
 
@@ -46,7 +49,8 @@ function quotingFault(command: string): Inspection["fault"] {
   const atBlockStart: (string | undefined)[] = [];
   let branchesDisagree = false;
   for (const token of new Tokenizer(command).readTopLevelTokens(engine.options)) {
-    if (TypeGuards.isHTMLToken(token)) shell.read(token.getText());
+    // What is left once `{{-` and `-%}` have trimmed it: a lost line end can prolong a comment.
+    if (TypeGuards.isHTMLToken(token)) shell.read(token.getContent());
     else if (TypeGuards.isTagToken(token)) {
       if (/^(if|unless|case|for|capture|comment)$/.test(token.name)) {
         atBlockStart.push(shell.hazard);

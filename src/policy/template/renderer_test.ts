@@ -98,6 +98,14 @@ Deno.test("a substitution is refused wherever quoting would not protect it", () 
       "cat <<END\n@\nEND",
       'echo "$(echo "@")"',
       "echo {% if a %}'{% else %}'{% endif %}@'",
+      "# note\n{%- assign a = 1 %} echo @",
+      "# note {% assign a = 1 -%}\necho @",
+      "cat <<END\n  END\necho @",
+      "cat <<-END\n  END\necho @",
+      "cat <<END\nEND \necho @",
+      'echo "${DIR:-"@"}"',
+      "(( @ > 1 ))",
+      "echo $'it\\'s @'",
     ]
   ) assert.match(fault(command)?.message ?? "", /\{\{ hostname \}\} stands/, command);
   for (
@@ -107,6 +115,9 @@ Deno.test("a substitution is refused wherever quoting would not protect it", () 
       "echo \\' @",
       "true # it's\necho @",
       "echo $((1 << 2)) @",
+      "(( 1 << 2 )) && (echo @)",
+      'echo "${A:-"a"} ${B}" $\'\\\'\' @',
+      "# note\necho a\n{%- if a %} @{% endif %}",
       "cat <<-'END' >@\nit's\n\tEND\necho @",
       'echo "{{ hostname | unquoted }}"',
       "{% if a %}echo '1'{% endif %} @",
