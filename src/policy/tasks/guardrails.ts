@@ -47,7 +47,7 @@ const CATASTROPHIC: Rule[] = [
     pattern: "> /dev/DISK",
     reason: "it would overwrite a disk",
     matches: (own) =>
-      own.writes.some((path) => DISK.test(path)) || (own.program === "tee" && names(own, DISK)) ||
+      own.writes.some((path) => DISK.test(path)) ||
       (own.program === "cp" && DISK.test(own.pathOf(own.operands.at(-1) ?? ""))),
   },
   {

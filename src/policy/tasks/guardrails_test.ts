@@ -15,6 +15,8 @@ const CATASTROPHIC = lines(String.raw`
   rm -rf /tmp/..
   rm -rf *
   cd /tmp; cd ..; rm -rf ./*
+  (cd /tmp/build && make); rm -rf *
+  A=$(cd /tmp/build && pwd); rm -rf *
   find / -xdev -type f -delete
   find / -exec rm -f {} +
   dd if=/dev/zero bs=1M of=/dev/sda
@@ -41,6 +43,8 @@ const DISRUPTIVE = lines(`
   systemctl isolate rescue.target
   init 6
   echo b > /proc/sysrq-trigger
+  echo b | sudo tee /proc/sysrq-trigger
+  pkexec reboot
   rm -rf /etc
   rm -r /usr/*
   chmod -R 777 /
@@ -53,6 +57,8 @@ const ORDINARY = lines(String.raw`
   rm -rf /tmp/build
   rm -rf /var/cache/app/* /etc/app.d
   cd /tmp/build && rm -rf *
+  cd /tmp/build; (cd /; ls); rm -rf *
+  (cd /tmp/build; echo $(date); rm -rf *)
   cd "$DIR" && rm -rf ./*
   rm -rf "$DIR" ~/cache "" $(mktemp -d)
   rm -f /swapfile; ls /

@@ -10,7 +10,7 @@ export interface Invocation {
   operands: string[];
   /** Flags and operands, as they were written. */
   args: string[];
-  /** The files that its output is sent to, as {@link pathOf} gives them. */
+  /** The files that its output is sent to, also by `tee`, as {@link pathOf} gives them. */
   writes: string[];
   /** Whether it is a function that starts itself beside itself. */
   forksItself: boolean;
@@ -30,6 +30,7 @@ const UNKNOWN = "/?/?/?/?/?/?/?/?";
 const WRAPPERS = new Map<string, { valued?: RegExp; operands?: number }>([
   ["sudo", { valued: /^-[a-zA-Z]*[ugpCDRTUrt]$|^--(user|group|prompt|chdir|role|type)$/ }],
   ["doas", { valued: /^-[uC]$/ }],
+  ["pkexec", { valued: /^(-u|--user)$/ }],
   ["env", { valued: /^-[uC]$|^--(unset|chdir)$/ }],
   ["nice", { valued: /^(-n|--adjustment)$/ }],
   ["ionice", { valued: /^(-[cn]|--class|--classdata)$/ }],
@@ -45,7 +46,14 @@ const WRAPPERS = new Map<string, { valued?: RegExp; operands?: number }>([
 /** Tasks start in `/`, so `rm -rf *` alone is as bad as it looks. */
 export function* invocationsIn(line: string, folder = "/", depth = 0): Generator<Invocation> {
   let defining: string | undefined;
+  const outerFolders: string[] = [];
   for (const command of splitCommands(line)) {
+    if (command.subshell) {
+      // A `cd` ends with its subshell.
+      if (command.subshell === "begins") outerFolders.push(folder);
+      else folder = outerFolders.pop() ?? folder;
+      continue;
+    }
     if (command.words[0] === "}") defining = undefined;
     let { words } = command;
     if (words[0] === "function") [defining, words] = [words[1], words.slice(2)];
@@ -60,7 +68,7 @@ export function* invocationsIn(line: string, folder = "/", depth = 0): Generator
       program,
       args,
       ...sorted(args),
-      writes: command.writes.map(pathOf),
+      writes: [...command.writes, ...program === "tee" ? sorted(args).operands : []].map(pathOf),
       forksItself: name === defining && command.forks,
       pathOf,
     };

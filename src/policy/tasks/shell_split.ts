@@ -13,6 +13,8 @@ export interface SimpleCommand {
   forks: boolean;
   /** Whether its last word is the name of a function that it defines. */
   defines: boolean;
+  /** Set on the empty commands that mark where `( )`, `$( )` or backquotes begin and end. */
+  subshell?: "begins" | "ends";
 }
 
 const MOST_NESTED = 32;
@@ -44,10 +46,14 @@ class Splitter {
       const separator = redirection ? "" : this.#take(SEPARATOR);
       if (redirection) this.#redirect(command, redirection, this.#word(closer, depth) ?? "");
       else if (separator) {
-        parentheses += separator === "(" ? 1 : separator === ")" ? -1 : 0;
         command.forks = /^(\|&?|&)$/.test(separator);
         command.defines = /^\(\s*\)$/.test(separator);
         this.#keep(command);
+        // A `)` with no `(` ends a pattern of `case`.
+        if (separator === "(" || (separator === ")" && parentheses > 0)) {
+          parentheses += separator === "(" ? 1 : -1;
+          this.#mark(separator === "(" ? "begins" : "ends");
+        }
         command = blank(/^\|&?$/.test(separator) ? command : undefined);
         if (separator === "\n") this.#readHeredocs();
       } else if (!this.#take(/[^\S\n]+|\\\n|#.*/y)) {
@@ -63,6 +69,10 @@ class Splitter {
 
   #keep(command: SimpleCommand): void {
     if (command.words.length + command.writes.length > 0) this.commands.push(command);
+  }
+
+  #mark(subshell: SimpleCommand["subshell"]): void {
+    this.commands.push({ ...blank(), subshell });
   }
 
   #redirect(command: SimpleCommand, operator: string, word: string): void {
@@ -92,7 +102,9 @@ class Splitter {
       else if (next === "'") word += this.#take(/'[^']*'?/y).replaceAll("'", "");
       else if (next === "\\") word += this.#take(/\\.?/sy).slice(1).replace("\n", "");
       else if (depth < MOST_NESTED && this.#take(/\$\(|`/y)) {
+        this.#mark("begins");
         this.list(next === "`" ? "`" : ")", depth + 1);
+        this.#mark("ends");
         word += "$()";
       } else word += this.text[this.#at++];
     }
