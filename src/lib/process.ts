@@ -82,6 +82,10 @@ export async function runProgram(
   { timeoutMs, signal, cwd, env, outputLimit = 16 * KIB, input, onStdout, ids, started }:
     RunOptions,
 ): Promise<RunResult> {
+  // Started and then ended at once, a short command would still have done its work.
+  if (signal?.aborted) {
+    return { ending: "aborted", exitCode: null, stdout: "", stderr: "", truncated: false };
+  }
   const child = spawn(program, args, {
     cwd,
     env: { PATH: FALLBACK_PATH, ...process.env, ...env },
@@ -109,7 +113,6 @@ export async function runProgram(
   const stop = (): void => over.abort();
   let running = true;
   exited.finally(() => (running = false)).then(stop, stop);
-  if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
   await sleep(timeoutMs, over.signal);
   signal?.removeEventListener("abort", stop);

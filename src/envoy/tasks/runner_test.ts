@@ -5,6 +5,7 @@ import { DAY } from "../../lib/duration.ts";
 import { createLog } from "../../lib/log.ts";
 import { generateSigningKey, Signer } from "../../lib/signing.ts";
 import { StateFolder } from "../state/folder.ts";
+import { CANCELLED, runCommand } from "./command.ts";
 import { Ledger } from "./ledger.ts";
 import { TaskRunner } from "./runner.ts";
 
@@ -65,4 +66,14 @@ Deno.test("an envoy acts once on an order that its server signed for it, and on 
   assert.equal(scratch.read("trail"), "ran\n");
   ledger.prune(Date.now() + 5 * DAY);
   assert.deepEqual([...Deno.readDirSync(scratch.path("tasks"))], []);
+});
+
+Deno.test("a command that is cancelled before its start is not started", async () => {
+  const { status } = await runCommand({ id: "x", command: "true", nice: 0, timeoutMs: 60_000 }, {
+    hostname: "h",
+    signal: AbortSignal.abort(CANCELLED),
+    started: () => assert.fail("it was started"),
+    mask: (text) => text,
+  });
+  assert.equal(status, "cancelled");
 });
