@@ -139,6 +139,15 @@ Deno.test("a staged publish ends when a later wave fails, time is up, or an oper
   await ended("complete", "promoted promoted promoted");
   assert.equal((await auditTypes(fleet.server)).at(-1), "config.promote");
   await assert.rejects(fleet.api.promoteRollout(), { status: 409 });
+
+  a.signal("SIGSTOP");
+  await stage(fleet, motd("untried"), { canary: "a" });
+  await fleet.api.revokeEnvoy({ id: "a" });
+  assert.equal(
+    await ended("rolled_back", "promoted promoted promoted"),
+    "every canary was revoked",
+  );
+  a.signal("SIGCONT");
 });
 
 Deno.test("a publish that takes the fleet below the threshold is rolled back, within its window", async () => {

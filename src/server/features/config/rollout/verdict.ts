@@ -10,7 +10,7 @@ export type Verdict = { rollBack: string } | "wait" | "advance";
 /** A wave must converge, and what converged in the earlier ones must stay so. */
 export function judgeWave(
   { canary, wave, deadline, timeout_ms }: Rollout,
-  { failed, pending, away }: Survey,
+  { converged, failed, pending, away }: Survey,
   { now }: Viewpoint,
 ): Verdict {
   // A host that was failing before says nothing about the change, unless it was chosen to.
@@ -19,7 +19,11 @@ export function judgeWave(
   if (broken.length > 0) return { rollBack: `${namesOf(broken)} did not converge` };
   const late = [...pending, ...away]
     .filter((own) => own.wave === wave && (isCanary(own) || !isHeld(own.envoy, now)));
-  if (late.length === 0) return "advance";
+  if (late.length === 0) {
+    // A revoked envoy is in no survey, and canaries that are all gone have shown nothing.
+    const untried = isCanary({ wave }) && converged.length === 0;
+    return untried ? { rollBack: "every canary was revoked" } : "advance";
+  }
   if (now < deadline!) return "wait";
   return { rollBack: `${namesOf(late)} did not report within ${formatDuration(timeout_ms)}` };
 }
