@@ -128,13 +128,13 @@ Deno.test("a plan groups hosts that would change alike, and names those that did
   await using fleet = await startFleet({ envoys: ["a", "b", "frozen", "gone"] });
   const shared = fleet.scratch.path("shared");
   const tree = fleet.writeTree(
-    treeOf([{ name: "it", type: "file", path: shared, content: "new\n" }]),
+    treeOf([{ name: "it", type: "file", path: shared, content: "new \n" }]),
   );
   await fleet.envoy("gone").stop();
   await until("it is gone", async () => !(await fleet.api.getEnvoy({ id: "gone" })).connected);
   fleet.envoy("frozen").process.signal("SIGSTOP");
   const { stdout } = await exits(fleet.server.cli(["config", "plan", tree, "--timeout", "8"]), 0);
-  assert.match(stdout, /a, b {2}\(2 hosts\)\n {2}create {2}app\/it .*\n.*@@.*\n +\+new\n/);
+  assert.match(stdout, /a, b {2}\(2 hosts\)\n {2}create {2}app\/it .*\n.*@@.*\n +\+new \n/);
   assert.match(
     stdout,
     /No answer from frozen: did not answer within 8s\nNo answer from gone: is not connected/,

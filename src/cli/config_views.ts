@@ -34,7 +34,7 @@ export function printPublish(record: PublishRecord): void {
   });
   print();
   const colours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
-  for (const line of record.diff_summary.trimEnd().split("\n")) {
+  for (const line of record.diff_summary.replace(/\n$/, "").split("\n")) {
     print(paint(colours[line.charAt(0)], line));
   }
 }

@@ -53,7 +53,7 @@ export function tally({ resources }: RunReport, changedWord = "changed"): string
 /** Prints a diff, without the two header lines of a unified one. */
 export function printDiff(diff: string, indent: string): void {
   const colours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
-  for (const line of diff.replace(/^--- .*\n\+\+\+ .*\n/, "").trimEnd().split("\n")) {
+  for (const line of diff.replace(/^--- .*\n\+\+\+ .*\n/, "").replace(/\n$/, "").split("\n")) {
     print(indent, paint(colours[line.charAt(0)], line));
   }
 }
