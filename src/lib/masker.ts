@@ -69,6 +69,10 @@ function* piecesAt(text: string, edge: number, form: string): Generator<[number,
 
 function formsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).map((line) => line.trim());
+  // Its last character depends on what follows, such as the newline that `echo` adds.
+  const base64 = secret.length < SHORTEST
+    ? ""
+    : Buffer.from(secret).toString("base64").replace(/.=+$/, "");
   return [
     secret,
     // A short line of a longer secret, such as a lone brace, is no secret by itself.
@@ -76,7 +80,8 @@ function formsOf(secret: string): string[] {
     JSON.stringify(secret).slice(1, -1),
     encodeURIComponent(secret.toWellFormed()),
     secret.replaceAll("'", "'\\''"),
-    // Its last character depends on what follows, such as the newline that `echo` adds.
-    secret.length < SHORTEST ? "" : Buffer.from(secret).toString("base64").replace(/.=+$/, ""),
+    base64,
+    // As `base64` and `openssl base64` break their lines.
+    ...[/.{76}(?=.)/g, /.{64}(?=.)/g].map((line) => base64.replace(line, "$&\n")),
   ];
 }

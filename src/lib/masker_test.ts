@@ -16,6 +16,12 @@ Deno.test("a secret is masked whole, by line, encoded, and where two overlap", (
     "nothing to see": "nothing to see",
   };
   for (const [text, masked] of Object.entries(cases)) assert.equal(masker.mask(text), masked);
+
+  const long = "0123456789abcdefghij".repeat(6);
+  for (const width of [64, 76]) {
+    const lines = btoa(long).match(new RegExp(`.{1,${width}}`, "g"));
+    assert.equal(new Masker([long]).mask(lines.join("\n")), "********");
+  }
 });
 
 Deno.test("no four characters of a secret survive, wherever output is cut", async () => {

@@ -72,8 +72,12 @@ export class CrateScope {
     const home = this.facts.homes?.get(resource.user ?? "");
     const placed = home === undefined ? values : atHome(type.name, values, home);
     const checked = checkSchema(type.attributes, placed, `a ${type.name} resource`);
-    if (!checked.ok) throw new Error(checked.issues.map(({ message }) => message).join("; "));
-    return checked.value;
+    if (checked.ok) return checked.value;
+    // The value at fault may be a secret that a filter has changed, which no mask would find.
+    const told = checked.issues.map(({ message }) =>
+      resource.sensitive ? message.replace(/, not .*/s, "") : message
+    );
+    throw new Error(told.join("; "));
   }
 
   /** The rendered text of a template that the policy carries. */

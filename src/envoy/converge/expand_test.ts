@@ -28,6 +28,15 @@ Deno.test("a resource whose condition is false does nothing, and holds nothing u
   assert.equal(bench.read("host/x"), "b");
 });
 
+Deno.test("a sensitive resource's error does not quote the value at fault", async () => {
+  using bench = new Workbench();
+  const wrong = { mode: "{{ vars.word | upcase }}", continue_on_error: true };
+  const resources = [file("a", wrong), file("b", { ...wrong, sensitive: true })];
+  const [plain, sensitive] = await bench.run(resources, { vars: { word: "hush" } });
+  assert.equal(plain.error, '"mode" must be an octal mode such as 0644, not "HUSH"');
+  assert.equal(sensitive.error, '"mode" must be an octal mode such as 0644');
+});
+
 Deno.test("for_each makes an instance of each item, named by its key", async () => {
   using bench = new Workbench();
   bench.traits = { names: ["{{ hostname }}"] };
