@@ -276,3 +276,36 @@ Deno.test("the watcher follows Vault, and its outage leaves envoys as they are",
   await again.put("db/password", { value: "after-the-outage" });
   await fleet.untilFile("h", "password", "after-the-outage");
 });
+
+Deno.test("a Vault entry is one secret by any of its names, and a denied one holds up no other", {
+  ignore: lacksVault,
+}, async () => {
+  using scratch = new Scratch();
+  await using vault = await startVault(scratch);
+  await vault.put("db", { password: "first" });
+  await vault.put("admin", { value: "denied later" });
+  const crate = (path) =>
+    `resources: [{ name: f, type: file, path: "$HOST/f", content: "secret:${path}" }]`;
+  const tree = {
+    "hosts/all.yaml":
+      "envoys: [{ match: other, configcrates: [a] }, { match: '*', configcrates: [b] }]",
+    "configcrates/a.yaml": crate("admin"),
+    "configcrates/b.yaml": crate("db#password"),
+  };
+  const settings = { secrets: vault.settings };
+  await using fleet = await startFleet({ envoys: ["h"], settings, tree });
+  await vault.put("db", { password: "second" });
+  assert.equal((await fleet.api.secretRotated({ path: "db" })).affected, 1);
+  await fleet.untilFile("h", "f", "second");
+  assert.equal((await fleet.api.setSecret({ path: "db", value: "third" })).affected, 1);
+  await fleet.untilFile("h", "f", "third");
+  for (const path of ["db", "admin#value"]) {
+    await assert.rejects(fleet.api.deleteSecret({ path }), { status: 409 });
+  }
+
+  await vault.limitTo("db");
+  await fleet.server.killAndRestart();
+  assert.match((await fleet.api.configStatus()).secrets_problem, /403 for secret\/data\/admin/);
+  await exits((await fleet.enroll("new")).cli(["once"]), 0);
+  assert.equal(fleet.read("new", "f"), "third");
+});

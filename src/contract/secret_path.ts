@@ -16,6 +16,11 @@ export function secretIn(value: unknown): string | undefined {
   return value.slice(PREFIX.length).trim();
 }
 
+/** A path without its `#field`. */
+export function entryOf(path: string): string {
+  return path.split("#")[0]!;
+}
+
 /** Whether a path is among those that are never given to a host. */
 export function isServerSecret(path: string): boolean {
   return /^server\//i.test(path);

@@ -50,8 +50,8 @@ interface Deps {
 export interface Config extends Feature {
   /** The tree in force for the fleet at large, which one that is being staged is not yet. */
   tree(): Tree | undefined;
-  /** How many envoys use or watch a secret. */
-  audienceOf(path: string): number;
+  /** How many envoys use or watch any of these secrets. */
+  audienceOf(paths: readonly string[]): number;
 }
 
 const ROLLOUT_TICK_MS = 250;
@@ -78,10 +78,12 @@ export async function createConfig(deps: Deps): Promise<Config> {
   });
   return {
     tree: () => distribution.general?.served.tree,
-    audienceOf: (path) =>
+    audienceOf: (paths) =>
       envoys.active().filter((envoy) => {
         const policy = distribution.parcelFor(envoy)?.policy;
-        return policy?.usedSecrets.includes(path) || policy?.watchedSecrets.includes(path);
+        return paths.some((path) =>
+          policy?.usedSecrets.includes(path) || policy?.watchedSecrets.includes(path)
+        );
       }).length,
     pages: configPages,
     routes: [

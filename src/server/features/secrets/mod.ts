@@ -20,8 +20,8 @@ export { SecretSupply } from "./supply.ts";
 interface Deps extends Setup {
   db: Database;
   supply: SecretSupply;
-  /** How many envoys use or watch a secret. */
-  audienceOf(path: string): number;
+  /** How many envoys use or watch any of these secrets. */
+  audienceOf(paths: readonly string[]): number;
   clock: Clock;
   log: Log;
 }
@@ -31,7 +31,7 @@ const RETRY_MS = 5 * SECOND;
 
 /** Storing secrets, and telling of their rotation. */
 export function createSecrets(deps: Deps): Feature {
-  const { db, supply, secretBackend: backend, ownSecrets, audienceOf, clock, log } = deps;
+  const { db, supply, secretBackend: backend, audienceOf, clock, log } = deps;
   new AuditBacklog(deps.root).commit(db);
   const record = (actor: Actor, type: string, summary: string, payload?: object): void =>
     db.write((tx) => tx.audit(actor, type, summary, payload));
@@ -40,10 +40,10 @@ export function createSecrets(deps: Deps): Feature {
       backend,
       clock,
       record: (...entry) => record(actor, ...entry),
-      inUse: (path) => supply.wanted.has(path) || ownSecrets.has(path),
+      inUse: (path) => supply.inUse(path),
       async changed(path): Promise<number> {
-        await supply.reread(path === undefined ? supply.wanted : [path], { actor });
-        return path === undefined ? 0 : audienceOf(path);
+        await supply.reread(path === undefined ? supply.wanted : supply.kinOf(path), { actor });
+        return path === undefined ? 0 : audienceOf(supply.kinOf(path));
       },
       closed: () => supply.forget(),
       problem: () => supply.problem,
@@ -62,12 +62,13 @@ export function createSecrets(deps: Deps): Feature {
       handle(api.rotateSecrets, ({ caller, body }) => desk(caller).rotateSecrets(body)),
       handle(api.resetSecrets, ({ caller, body }) => desk(caller).resetSecrets(body)),
       handle(api.secretRotated, async ({ caller, body: { path } }) => {
-        if (supply.wanted.has(path)) {
+        const kin = supply.kinOf(path);
+        if (kin.length > 0) {
           // So that a locked or absent backend is told to the caller, and no rotation is lost.
-          await backend.read(path);
-          await supply.reread([path], { actor: caller, anyway: true });
+          await backend.read(kin[0]!);
+          await supply.reread(kin, { actor: caller, anyway: true });
         } else record(caller, "secret.rotated", path, { path });
-        return { path, affected: audienceOf(path) };
+        return { path, affected: audienceOf(kin) };
       }),
       handle(api.secretAccessed, ({ caller, body: { path } }) => {
         record(caller, "secret_accessed", path, { path, reported: true });

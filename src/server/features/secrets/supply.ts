@@ -1,5 +1,5 @@
 import type { SecretsInput } from "../../../contract/policy_inputs.ts";
-import { isServerSecret } from "../../../contract/secret_path.ts";
+import { entryOf, isServerSecret } from "../../../contract/secret_path.ts";
 import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { type Place, type Problem, problemsError } from "../../../lib/problems.ts";
@@ -7,7 +7,7 @@ import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { slicer } from "../../../lib/timers.ts";
 import { type Actor, SYSTEM } from "../../platform/caller.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Secret, SecretBackend } from "../../platform/secrets/backend.ts";
+import { Denial, type Secret, type SecretBackend } from "../../platform/secrets/backend.ts";
 import { findSighting, saveSighting } from "./store.ts";
 
 interface Deps {
@@ -49,6 +49,22 @@ export class SecretSupply {
 
   get missing(): string[] {
     return [...this.#faults.keys()];
+  }
+
+  /** The wanted secrets that share an entry with a path, and so rotate when it does. */
+  kinOf(path: string): string[] {
+    if (!this.deps.secretBackend.hasFields) return this.#wanted.has(path) ? [path] : [];
+    return [...this.#wanted].filter((own) => entryOf(own) === entryOf(path));
+  }
+
+  /** Whether a tree or `server.yaml` names it. An entry's bare path may stand for any field. */
+  inUse(path: string): boolean {
+    const { secretBackend, ownSecrets } = this.deps;
+    const named = (own: string): boolean => this.#wanted.has(own) || ownSecrets.has(own);
+    if (named(path) || !secretBackend.hasFields) return named(path);
+    return path === entryOf(path)
+      ? [...this.#wanted, ...ownSecrets].some((own) => entryOf(own) === path)
+      : named(entryOf(path));
   }
 
   onChange(listener: () => void): void {
@@ -99,8 +115,8 @@ export class SecretSupply {
           if (outage) throw outage;
           this.#hold(path, await this.#read(path), how);
         } catch (error) {
-          if (isOutage(error)) outage = error;
-          else if (this.#held.delete(path)) this.generation++;
+          if (!isOutage(error) && this.#held.delete(path)) this.generation++;
+          if (isOutage(error) && !(error instanceof Denial)) outage = error;
           if (!this.#held.has(path)) this.#faults.set(path, describeError(error));
         }
         await pause();
@@ -121,7 +137,6 @@ export class SecretSupply {
   }
 
   async #read(path: string): Promise<Secret> {
-    const entryOf = (own: string): string => own.split("#")[0]!;
     const own = [...this.deps.ownSecrets].some((other) => entryOf(other) === entryOf(path));
     if (own || isServerSecret(path)) {
       throw new MusterError("invalid", `server.yaml uses "${path}", so no host may be given it`);

@@ -60,6 +60,8 @@ Deno.test("a secret's file opens only under its own path, and unaltered", async 
   const stolen = JSON.parse(fs.readFileSync(fileOf("admin"), "utf8"));
   fs.writeFileSync(fileOf("guest"), JSON.stringify({ ...stolen, path: "guest" }));
   await assert.rejects(store.read("guest"), /"guest" has been altered/);
+  await assert.rejects(store.rotate({ next: "a new phrase" }), /"guest" has been altered/);
+  assert.equal(await valueOf(await open(scratch), "admin"), "top secret", "the key file opens it");
   for (const path of [fileOf("admin"), scratch.path("keys/secrets.key")]) {
     assert.equal(fs.statSync(path).mode & 0o777, 0o600);
   }

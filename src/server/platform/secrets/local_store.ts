@@ -25,6 +25,7 @@ type Entry = z.output<typeof entry>;
 
 /** Secrets in a folder, one encrypted file each. Only their paths can be read without the keys. */
 export class LocalStore implements SecretBackend {
+  readonly hasFields = false;
   readonly #keyring: Keyring;
   readonly #queue = new SerialQueue();
   #keys: Keys | undefined;
@@ -90,12 +91,18 @@ export class LocalStore implements SecretBackend {
     return this.#queue.run(async () => {
       await this.#open(passphrases.present);
       const { root, data } = this.#requireKeys();
+      const pause = slicer();
+      // All are read first, so that a damaged one is found while the old way in still stands.
+      const secrets = new Map<string, Secret>();
+      for (const path of await this.list()) {
+        secrets.set(path, this.#read(path)!);
+        await pause();
+      }
       const fresh = newKey().toString("base64");
       await this.#keyring.protect({ root, data: [fresh, ...data] }, passphrases.next);
       this.#keys = { root, data: [fresh, ...data] };
-      const pause = slicer();
-      for (const path of await this.list()) {
-        this.#write(path, this.#read(path)!);
+      for (const [path, secret] of secrets) {
+        this.#write(path, secret);
         await pause();
       }
       this.#keyring.save(this.#keys = { root, data: [fresh] });

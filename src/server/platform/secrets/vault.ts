@@ -2,10 +2,11 @@ import { request as plainRequest } from "node:http";
 import { request as tlsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { z } from "zod/v4";
+import { entryOf } from "../../../contract/secret_path.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import { clip, decodeText, listSome } from "../../../lib/text.ts";
-import type { Secret, SecretBackend } from "./backend.ts";
+import { Denial, type Secret, type SecretBackend } from "./backend.ts";
 
 export interface VaultOptions {
   url: string;
@@ -31,6 +32,8 @@ const failure = z.object({ errors: z.array(z.string()).catch([]) }).catch({ erro
 
 /** HashiCorp Vault's key-value engine, version 2. `entry#field` names one field of an entry. */
 export class Vault implements SecretBackend {
+  readonly hasFields = true;
+
   constructor(private readonly options: VaultOptions) {}
 
   async read(path: string): Promise<Secret | undefined> {
@@ -103,7 +106,9 @@ export class Vault implements SecretBackend {
     const { errors } = failure.parse(json);
     // A mount that does not exist is a 404 too, and comes with a reason.
     if (status === 404 && errors.length === 0 && json !== undefined) return undefined;
-    throw this.#trouble(`answered ${status}: ${clip(errors.join("; ").replace(/\s+/g, " "), 300)}`);
+    const why = clip(errors.join("; ").replace(/\s+/g, " "), 300);
+    const trouble = this.#trouble(`answered ${status} for ${mount}/${path}: ${why}`);
+    throw status === 403 ? new Denial(trouble.message) : trouble;
   }
 
   async #exchange(
@@ -132,10 +137,6 @@ export class Vault implements SecretBackend {
   #trouble(what: string): MusterError {
     return new MusterError("unavailable", `Vault at ${this.options.url} ${what.trim()}`);
   }
-}
-
-function entryOf(path: string): string {
-  return path.split("#")[0]!;
 }
 
 /** The field that is named, or else `value`, or else an entry's only one. */
