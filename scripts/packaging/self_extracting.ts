@@ -46,7 +46,7 @@ export async function selfExtracting(
       `${program}-${sha256(`${Deno.version.deno} ${platform} ${sha256(files)}`).slice(0, 16)}`,
     )
     .replace("@KIND@", program)
-    .replace("@ENVOY_FLAGS@", ENVOY_V8_FLAGS);
+    .replaceAll("@ENVOY_FLAGS@", ENVOY_V8_FLAGS);
   // Padded to the width of its placeholder, so that filling it in moves nothing.
   const offset = String(Buffer.byteLength(header) + 1).padEnd("@OFFSET@".length);
   return Buffer.concat([Buffer.from(header.replace("@OFFSET@", offset)), runtime, rest]);
