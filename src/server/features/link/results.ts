@@ -32,7 +32,7 @@ export const linkMigrations: Migrations = {
 export type ResultHandler<T> = (tx: Tx, envoy: Envoy, payload: T) => void;
 
 /** How many envoys' batches share a transaction, and so a sync of the disk. */
-const BATCHES_PER_COMMIT = 500;
+const PER_COMMIT = { batches: 500, bytes: 2 * MIB };
 const USUAL_WAITING = 2048;
 /** The most that is held for one envoy, of kinds that this version does not know. */
 const HELD = { results: 10_000, bytes: 64 * MIB };
@@ -84,7 +84,7 @@ export class ResultIntake {
   #commit(): void {
     const { meters } = this.deps;
     // What came on a stream that has since ended will come again.
-    const batches = this.#queue.splice(0, BATCHES_PER_COMMIT).filter(({ session }) => session.open);
+    const batches = this.#queue.splice(0, this.#dueCount()).filter(({ session }) => session.open);
     if (this.#queue.length > 0) setImmediate(() => this.#commit());
     if (batches.length === 0) return;
     try {
@@ -102,6 +102,16 @@ export class ResultIntake {
       const reason = new MusterError("unavailable", "the server could not store results");
       for (const { session } of batches) session.end(reason);
     }
+  }
+
+  /** A transaction holds the main thread, so large results get one to themselves. */
+  #dueCount(): number {
+    let bytes = 0;
+    const last = this.#queue.findIndex(({ results }, at) => {
+      bytes += results.reduce((sum, { json }) => sum + json.length, 0);
+      return bytes >= PER_COMMIT.bytes || at + 1 >= PER_COMMIT.batches;
+    });
+    return last < 0 ? this.#queue.length : last + 1;
   }
 
   #store(tx: Tx, envoy: Envoy, results: Result[]): void {
