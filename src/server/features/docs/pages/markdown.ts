@@ -6,20 +6,22 @@ const markdown = new MarkdownIt({ html: false, linkify: true });
 
 /** A page as HTML. Its first heading, if that is how it starts, is taken out as its title. */
 export function renderMarkdown(bytes: Uint8Array): { title: string | undefined; html: string } {
-  const text = decodeText(bytes).replace(/^---\n(?:[\w-]+:.*\n(?:[ -].*\n)*?)+---\n/, "");
-  const tokens = markdown.parse(text, {});
+  const tokens = markdown.parse(withoutFrontMatter(decodeText(bytes)), {});
   const plain = (at: number): string =>
     (tokens[at]?.children ?? []).map(({ content }) => content).join("");
   const title = tokens[0]?.tag === "h1" ? plain(1) : undefined;
   if (title !== undefined) tokens.splice(0, 3);
+  // The shell's own ids must stay its own.
+  const uses = new Map([["", 1], ["main", 1], ["offline", 1]]);
   for (const [at, token] of tokens.entries()) {
     if (token.type === "heading_open") {
       const slug = plain(at + 1).toLowerCase().replace(/[^\p{L}\p{N} _-]/gu, "").replaceAll(
         " ",
         "-",
       );
-      // The shell's own ids must stay its own.
-      token.attrSet("id", /^(main|offline)$/.test(slug) ? `${slug}-1` : slug);
+      const earlier = uses.get(slug) ?? 0;
+      uses.set(slug, earlier + 1);
+      token.attrSet("id", earlier > 0 ? `${slug}-${earlier}` : slug);
     }
     if (token.type === "table_open") token.attrSet("tabindex", "0");
     // The content security policy allows no style attribute.
@@ -30,4 +32,15 @@ export function renderMarkdown(bytes: Uint8Array): { title: string | undefined; 
     title: title || undefined,
     html: markdown.renderer.render(tokens, markdown.options, {}),
   };
+}
+
+/** Front matter starts with a key, and has only keys, what they nest, comments and blank lines. */
+function withoutFrontMatter(text: string): string {
+  const lines = text.split("\n");
+  const end = lines.findIndex((line, at) => at > 0 && line.trimEnd() === "---");
+  if (lines[0]!.trimEnd() !== "---" || end < 0) return text;
+  const said = lines.slice(1, end).filter((line) => !/^(#|\s*$)/.test(line));
+  const isKey = (line: string): boolean => /^[\w-]+:/.test(line);
+  const isYaml = isKey(said[0] ?? "") && said.every((line) => isKey(line) || /^[ -]/.test(line));
+  return isYaml ? lines.slice(end + 1).join("\n") : text;
 }
