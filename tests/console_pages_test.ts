@@ -283,6 +283,11 @@ Deno.test("branding, language, Grafana and documents follow the settings", async
       next,
     );
   }
+  for (const [sent, back] of [["/envoys?q=web", "/envoys?q=web"], ["//other.example/x", "/"]]) {
+    const headers = { referer: `https://proxy.example${sent}`, "sec-fetch-site": "same-origin" };
+    const answer = await fetchPage(server, ann, "/preferences", { form: {}, headers });
+    assert.equal(answer.headers.location, back, "a form leads back to its page through a proxy");
+  }
   const forged = {
     form: { username: "ann", password: PASSWORD },
     headers: { "sec-fetch-site": "cross-site" },

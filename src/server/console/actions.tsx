@@ -13,7 +13,9 @@ import { type Call, documentResponse, guarded, NOTICE_COOKIE, PAGE_HEADERS } fro
 export function answerAction(call: Call, action: Action): Promise<Response> {
   const { site, arrival: { request }, url } = call;
   const scripted = request.headers.get("accept") === "application/json";
-  const from = ownPath(request.headers.get("referer"), url);
+  // Only its path counts: behind a proxy, the browser knows this server by another name.
+  const referer = URL.parse(request.headers.get("referer") ?? "");
+  const from = ownPath(referer && referer.pathname + referer.search, url);
   const json = (body: object, status = 200): Response =>
     Response.json(body, { status, headers: PAGE_HEADERS });
   const go = (to: string): Response => scripted ? json({ go: to }) : redirect(to);
