@@ -4,9 +4,12 @@ import { browse, follow, sees } from "./support/browser.ts";
 import { assert, freePort, lacks, signedIn, startFleet } from "./support/mod.ts";
 import { session } from "./support/sign_in.ts";
 
+const CLIENT_SECRET = "s3:cr et";
+
 const ACCOUNTS = {
-  claimant: { email: "ops@example.org", email_verified: false, preferred_username: "ann" },
-  owner: { email: "OPS@example.org", email_verified: true, name: "Operations" },
+  claimant: { email: "kim@example.org", email_verified: false, preferred_username: "ann" },
+  lookalike: { email: "\u212Aim@example.org", email_verified: true },
+  owner: { email: "KIM@example.org", email_verified: true, name: "Operations" },
 };
 
 /** A real provider that insists on PKCE. Its sign-in page is a link for each account. */
@@ -14,7 +17,7 @@ function startProvider(server, port) {
   const provider = new Provider(`https://127.0.0.1:${port}`, {
     clients: [{
       client_id: "muster",
-      client_secret: "s3:cr et",
+      client_secret: CLIENT_SECRET,
       redirect_uris: [`${server.url}/auth/callback`],
     }],
     pkce: { required: () => true },
@@ -58,12 +61,16 @@ Deno.test({
   const oidc = {
     issuer: `https://127.0.0.1:${port}`,
     client_id: "muster",
-    client_secret: "s3:cr et",
+    client_secret: "secret:server/oidc",
     ca_file: "tls/ca",
-    bootstrap_admin_email: "ops@example.org",
+    bootstrap_admin_email: "kim@example.org",
   };
-  await using fleet = await startFleet({ settings: { auth: { method: "oidc", oidc } } });
+  await using fleet = await startFleet();
   const { server } = fleet;
+  // The provider takes only the secret's value, so every sign-in below shows that it was read.
+  await fleet.api.setSecret({ path: "server/oidc", value: CLIENT_SECRET });
+  server.configure({ auth: { method: "oidc", oidc } });
+  await server.killAndRestart();
   await signedIn(server, "ann", "admin");
   await assert.rejects(session(server, "ann"), /passwords are off/);
   await using browser = await browse(server.url);
@@ -81,16 +88,21 @@ Deno.test({
     return page;
   };
   await sees(await signIn("nobody"), "not on the list");
-  for (const account of ["claimant", "owner", "owner"]) {
+  for (const account of ["claimant", "lookalike", "owner"]) {
     await (await signIn(account)).waitForURL("/account");
   }
+  const admin = await signIn("owner");
+  await follow(admin, "Users");
+  await sees(admin, "Emergency access");
+  assert.equal(await admin.getByRole("button", { name: "New user" }).count(), 0);
   const { users } = await fleet.api.listUsers();
   assert.deepEqual(
     users.map((user) => [user.username.replace(/-\w{8}$/, "-HASH"), user.role, user.email]),
     [
       ["ann", "admin", ""],
       ["ann-HASH", "viewer", ""],
-      ["OPS@example.org", "admin", "OPS@example.org"],
+      ["KIM@example.org", "admin", "KIM@example.org"],
+      ["lookalike", "viewer", ACCOUNTS.lookalike.email],
     ],
   );
 

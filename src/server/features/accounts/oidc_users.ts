@@ -20,7 +20,7 @@ export function signInWithClaims(
   const identity = JSON.stringify([claims.iss, claims.sub]);
   const email = claims.email_verified ? clip(claims.email, 254) : "";
   const isBootstrapAdmin = claims.sub === oidc.bootstrap_admin_subject ||
-    email.toLowerCase() === oidc.bootstrap_admin_email?.toLowerCase();
+    (email !== "" && foldAscii(email) === foldAscii(oidc.bootstrap_admin_email ?? ""));
 
   db.write((tx) => {
     const known = store.findUserWithIdentity(tx, identity);
@@ -35,7 +35,7 @@ export function signInWithClaims(
       email,
       created_at: timestamp(clock()),
     });
-    // The setting may have come after their first visit. It never undoes another admin's choice.
+    // The setting may have come after their first visit. While another is an admin, it does nothing.
     if (isBootstrapAdmin && store.countAdmins(tx, "oidc") === 0) {
       store.updateUser(tx, { ...user, role: "admin" });
       tx.audit(actor, "user.role_change", `${username} from ${user.role} to admin`);
@@ -43,6 +43,11 @@ export function signInWithClaims(
     sessions.start(tx, user.id, arrival);
     tx.audit(actor, "auth.login", `${username}, through ${claims.iss}`);
   });
+}
+
+/** Full lower-casing would turn another's address, with a Kelvin sign for its K, into this one. */
+function foldAscii(address: string): string {
+  return address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }
 
 function freeName(db: Reader, claims: Claims, identity: string): string {

@@ -37,7 +37,8 @@ export function usersPage(method: SignInDeps["method"]): Page {
         about: provided
           ? t("People appear here, as viewers, when they first sign in.")
           : t("Who may use the console and the API"),
-        actions: [<EmergencyAccess />, <NewUser />],
+        // Under OIDC, a user made here could never sign in, and would take the real one's name.
+        actions: [<EmergencyAccess />, method !== "oidc" && <NewUser />],
         body: (
           <Card flush>
             <Table
