@@ -26,6 +26,8 @@ export function editFile(
   edit: (lines: TextLines) => void,
 ): Promise<Change | undefined> {
   return editBytes(target, host, (bytes) => {
+    // Taken for one line, the whole of such a file could be replaced.
+    if (bytes.includes(0x0d) && !bytes.includes(0x0a)) throw new Error("its lines end in CR alone");
     const lines = new TextLines(bytes);
     edit(lines);
     return lines.bytes();

@@ -35,6 +35,13 @@ const EDITS = [
   [ini({ value: "a ;b" }), "[s]\nk\n", "[s]\nk=a ;b\n"],
   [ini(), "[s\nk=0\n", /line 1 is not a section's heading/],
   [ini(), "[s]\nk=a \\\n b\n", /spans several lines/],
+  [ini(), "[s]\nk = a\n    b[c=1]\n", /spans several lines/],
+  [ini({ state: "absent" }), "[s]\nk =\n\ta==1\n", /spans several lines/],
+  [ini(), "[s]\na = x\n    y\n\n[t]\n", "[s]\na = x\n    y\nk = 1\n\n[t]\n"],
+  [ini(), "[s]\na=x \\\n k=0 \\\n [z\n", "[s]\na=x \\\n k=0 \\\n [z\nk=1\n"],
+  [ini(), "[s]\na=x \\\n", /continued past the end/],
+  [ini(), "[t]\na=C:\\x\\\n  [s]\n  b=0\n    k=0\n", "[t]\na=C:\\x\\\n  [s]\n  b=0\n    k=1\n"],
+  [line({ match: "^k" }), "k 0\rz\r", /end in CR alone/],
   [line({ validate: "! grep k '%s'" }), "a\n", /validate command exited with 1/],
   [{ type: "file", content: "new", validate: "grep old %s" }, "old", /validate command exited/],
 ];
