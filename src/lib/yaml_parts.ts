@@ -53,7 +53,18 @@ function partOf(node: unknown, context: Context): Part {
     });
   const flow = Boolean(node.flow);
   const end = flow ? rangeEnd : items.at(-1)!.value.end;
-  return { kind: isMap(node) ? "map" : "list", start, end, flow, items };
+  if (!isMap(node)) return { kind: "list", start, end, flow, items };
+  return { kind: "map", start, end, flow, items, merged: keysOf(node.get("<<"), document) };
+}
+
+/** The keys that the value of a `<<` brings. `seen` ends a loop of aliases. */
+function keysOf(source: unknown, document: Document, seen = new Set<unknown>()): string[] {
+  const node = isAlias(source) ? source.resolve(document) : source;
+  if (seen.has(node)) return [];
+  seen.add(node);
+  if (isSeq(node)) return node.items.flatMap((own) => keysOf(own, document, seen));
+  if (!isMap(node)) return [];
+  return [...node.items.map(({ key }) => String(key)), ...keysOf(node.get("<<"), document, seen)];
 }
 
 function meaningOf(node: unknown): string {

@@ -50,6 +50,8 @@ class Editor {
     const reached = spot?.item.value ?? this.#root;
     const [key, ...rest] = path.slice(spots.length);
     if (key === undefined) return this.#reconcile(path, spot!, value);
+    // A key of the map's own would hide all else that the merged one holds.
+    if (rest.length > 0) refuseMerged(reached, key);
     if (reached.kind === "map") {
       return this.#take(syntax.append(text, reached, { key, value: nested(rest, value) }));
     }
@@ -62,7 +64,15 @@ class Editor {
 
   remove(path: Path): void {
     const spots = this.#follow(path);
-    if (spots.length < path.length) return;
+    const holders = [this.#root, ...spots.map(({ item }) => item.value)];
+    const depth = Math.min(spots.length, path.length - 1);
+    refuseMerged(holders[depth], path[depth]!);
+    if (spots.length < path.length) {
+      if (holders[depth]?.meaning?.startsWith("*")) {
+        throw new Error(`${path.slice(0, depth).join(".")} is an alias`);
+      }
+      return;
+    }
     if (spots.at(-1)!.parent.kind === "list") {
       throw new Error("an item of a list cannot be absent, since the next would take its place");
     }
@@ -115,6 +125,10 @@ class Editor {
   #take(text: string): void {
     this.#root = this.syntax.parse(this.text = text);
   }
+}
+
+function refuseMerged(map: Part | undefined, key: string): void {
+  if (map?.merged?.includes(key)) throw new Error(`"${key}" comes from another map, through <<`);
 }
 
 function nested(path: Path, value: Value): Value {

@@ -10,6 +10,8 @@ export interface Part {
   items: Item[];
   /** Equal for two scalars that mean the same. */
   meaning?: string;
+  /** The keys that a YAML map takes from others, through `<<`. */
+  merged?: string[];
 }
 
 export interface Item {

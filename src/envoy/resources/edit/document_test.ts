@@ -29,7 +29,14 @@ const JSON_EDITS = [
   ["a.1", 1, '{"a": [0]}', /a has no item 1/],
   ["a.0", undefined, '{"a": [0]}', /cannot be absent/],
 ];
+const MERGED = "a: &a {d: {h: 1}, x: 1}\nb: &b\n  <<: *a\nc:\n  <<: [*b]\n";
 const YAML_EDITS = [
+  ["c.d.p", 2, MERGED, /"d" comes from another map/],
+  ["c.x", undefined, MERGED, /"x" comes from another map/],
+  ["c.x", undefined, `${MERGED}  x: 2\n`, /"x" comes from another map/],
+  ["c.x", 2, MERGED, `${MERGED}  x: 2\n`],
+  ["c.e.f", 2, MERGED, `${MERGED}  e:\n    f: 2\n`],
+  ["b.x", undefined, "a: &a {x: 1}\nb: *a\n", /b is an alias/],
   ["a", "no", "# top\nz:   0644\na: 'x'   # why\n", '# top\nz:   0644\na: "no"   # why\n'],
   ["a", spelled("1.10", 1.1), "a: 1.1", "a: 1.10"],
   [
