@@ -57,7 +57,13 @@ Deno.test("what the kernel refuses is not saved for the next boot", async () => 
     (await bench.one({ type: "directory", path: "/var/p", purge: true })).diff,
     "-q/stray\n",
   );
-  assert.ok(fs.existsSync("/var/m/writable"), "a purge stays out of other file systems");
+  put("/var/p/.git/HEAD", "");
+  for (
+    const [type, path] of [["directory", "/var/p"], ["git", "/var/p"], ["directory", "/var/m"]]
+  ) {
+    assert.match((await bench.one({ type, path, state: "absent" })).error, /is a mount point/);
+  }
+  assert.ok(fs.existsSync("/var/m/writable"), "no removal enters another file system");
 });
 
 Deno.test("data is never made into swap space, and a swap file can be resized", async () => {

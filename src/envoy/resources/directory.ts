@@ -8,6 +8,7 @@ import {
   setMetadata,
   wantedMetadata,
 } from "./fs/metadata.ts";
+import { treeRemoval } from "./fs/removal.ts";
 import { type Change, type Host, provider } from "./provider.ts";
 import { combined } from "./system/commands.ts";
 
@@ -21,9 +22,7 @@ export const directoryProvider = provider(directory, {
     if (state === "absent") {
       const entry = host.folders.find(path);
       if (entry?.stats && !entry.stats.isDirectory()) throw inTheWay(path, entry.stats, "folder");
-      // Deno removes a tree by descriptors, and follows no link inside it.
-      const apply = (): Promise<void> => Deno.remove(entry!.at, { recursive: true });
-      return entry?.stats && { action: "removed", summary: path, apply };
+      return entry?.stats && treeRemoval(path, entry, host);
     }
     const own = await checkFolder(attributes, host);
     if (!(purge || recursive) || own?.action === "created") return own;

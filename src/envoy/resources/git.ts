@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { git } from "../../policy/resources/git.ts";
 import { ensureFolder } from "./directory.ts";
 import { inTheWay } from "./fs/folders.ts";
+import { treeRemoval } from "./fs/removal.ts";
 import { type Change, provider } from "./provider.ts";
 import { refuseOnWindows } from "./system/commands.ts";
 import { shownUrl } from "./system/fetch.ts";
@@ -17,10 +18,7 @@ export const gitProvider = provider(git, {
     const entry = host.folders.find(path);
     if (entry?.stats && !entry.stats.isDirectory()) throw inTheWay(path, entry.stats, "folder");
     const isCheckout = entry?.stats && host.folders.find(join(path, ".git"))?.stats !== undefined;
-    if (state === "absent") {
-      const apply = (): Promise<void> => Deno.remove(entry!.at, { recursive: true });
-      return isCheckout ? { action: "removed", summary: path, apply } : undefined;
-    }
+    if (state === "absent") return isCheckout ? treeRemoval(path, entry, host) : undefined;
     if (repo === undefined) throw new Error('"repo" is required');
     if (!isCheckout && entry?.stats && readdirSync(entry.at).length > 0) {
       throw new Error(`${path} has files and is not a checkout, so it is left alone`);

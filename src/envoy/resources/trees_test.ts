@@ -15,6 +15,7 @@ Deno.test("a purge spares what any configcrate manages, and what it cannot be su
   await sh(
     bench,
     `mkdir -p host/d/sub host/d/own host/d/junk/deep host/d/k host/out; cd host; ln -s d alias
+    mkdir d/data; touch d/data/db; ln -s d/data linked
     touch d/a d/edited d/sub/b d/sub/c d/own/x d/k/y.local d/k/z out/safe; ln -s ../out d/link`,
   );
   const purge = {
@@ -28,6 +29,7 @@ Deno.test("a purge spares what any configcrate manages, and what it cannot be su
   const others = [
     file("b", "$HOST/alias/sub/b"),
     { name: "own", type: "directory", path: "$HOST/d/own" },
+    { name: "linked", type: "directory", path: "$HOST/linked" },
     { name: "l", type: "line", path: "$HOST/d/edited", line: "x" },
   ];
   const unclear = await bench.run({ one: [purge], two: [file("u", "$HOST/d/{{ traits.none }}")] });
@@ -42,7 +44,7 @@ Deno.test("a purge spares what any configcrate manages, and what it cannot be su
     two: others,
     three: [file("u", "/elsewhere/{{ traits.none }}")],
   });
-  assert.equal(names(bench.at("d")), "edited k k/y.local own own/x sub sub/b");
+  assert.equal(names(bench.at("d")), "data data/db edited k k/y.local own own/x sub sub/b");
   assert.equal(names(bench.at("out")), "safe");
 });
 

@@ -24,20 +24,26 @@ export class Spared {
     }
     const spared = new Spared();
     for (const [path, types] of paths) {
+      spared.#add(realPath(path, folders), types);
+      // To these types, a link to a folder stands for that folder.
+      if (types.some((type) => type === "directory" || type === "archive")) {
+        spared.#add(dirname(realPath(join(path, "_"), folders)), types);
+      }
       // The links on the way to a path are needed as much as the path is.
-      for (let at = path; dirname(at) !== at; at = dirname(at)) {
-        const real = realPath(at, folders);
-        if (at === path) spared.#types.set(real, types);
-        for (
-          let up = at === path ? dirname(real) : real;
-          !spared.#above.has(up);
-          up = dirname(up)
-        ) {
-          spared.#above.add(up);
-        }
+      for (let at = dirname(path); dirname(at) !== at; at = dirname(at)) {
+        spared.#addWay(realPath(at, folders));
       }
     }
     return spared;
+  }
+
+  #add(real: string, types: string[]): void {
+    this.#types.set(real, [...this.#types.get(real) ?? [], ...types]);
+    this.#addWay(dirname(real));
+  }
+
+  #addWay(real: string): void {
+    for (let up = real; !this.#above.has(up); up = dirname(up)) this.#above.add(up);
   }
 
   /** Whether a resource manages this very path. */
