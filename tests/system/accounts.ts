@@ -123,3 +123,20 @@ Deno.test("a checkout and an archive belong to a user whom the same run makes", 
   assert.match((await bench.one({ ...resources[2], user: undefined })).error, /Give a "user"/);
   assert.equal(await sh(`find ${HOME} ! -user mu ! -name '.muster-archive-*'`), "");
 });
+
+Deno.test("a dry run fails for a missing user or group, unless a change may bring it", async () => {
+  using bench = new Workbench();
+  const earlier = { name: "f", type: "file", path: "$HOST/f" };
+  for (
+    const lacking of [
+      { type: "cron", job: "none", schedule: "@daily", command: "true", user: "mu-none" },
+      { type: "authorized_key", user: "mu-none", key: "ssh-ed25519 AAAAnone" },
+      { type: "user", user: "mu-none", groups: ["mu-none"] },
+    ]
+  ) {
+    const own = { name: "x", ...lacking };
+    assert.equal(await bench.actions([own], { dryRun: true }), "x:failed", own.type);
+    assert.equal(await bench.actions([own]), "x:failed", own.type);
+    assert.equal(await bench.actions([earlier, own], { dryRun: true }), "f:created x:created");
+  }
+});

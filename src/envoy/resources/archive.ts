@@ -12,9 +12,9 @@ import { place, removeEntries } from "./archive/place.ts";
 import { Staging } from "./archive/unpack.ts";
 import { ensureFolder } from "./directory.ts";
 import { digestAt, streamAt } from "./fs/content.ts";
-import { Folders } from "./fs/folders.ts";
+import { type Entry, Folders } from "./fs/folders.ts";
 import { wantedMetadata } from "./fs/metadata.ts";
-import { type Change, type Host, provider } from "./provider.ts";
+import { type Change, foresee, type Host, provider } from "./provider.ts";
 import { refuseOnWindows } from "./system/commands.ts";
 import { fetchChecked } from "./system/fetch.ts";
 
@@ -48,6 +48,10 @@ export const archiveProvider = provider(archive, {
     ]);
     const drifted = manifest?.recipe === recipe ? await driftedAmong(before, path) : undefined;
     if (drifted?.length === 0) return undefined;
+    await foresee(host, () => {
+      if (attributes.file !== undefined) archiveAt(attributes.file, host);
+      return wantedMetadata(attributes, undefined, 0);
+    });
     return {
       action: manifest ? "updated" : "created",
       summary: manifest ? `${path}: ${drifted ? listSome(drifted) : "another archive"}` : path,
@@ -85,9 +89,13 @@ function contentOf(attributes: Attributes, host: Host): AsyncIterable<Uint8Array
   const { url, headers, checksum, source, file } = attributes;
   if (url !== undefined) return fetchChecked({ url, headers, checksum: checksum! }, host);
   if (source !== undefined) return verified(streamOf(host.source(source)), checksum);
-  const entry = host.folders.find(file!);
+  return verified(streamAt(archiveAt(file!, host)), checksum);
+}
+
+function archiveAt(file: string, { folders }: Host): Entry {
+  const entry = folders.find(file);
   if (!entry?.stats?.isFile()) throw new Error(`there is no file ${file}`);
-  return verified(streamAt(entry), checksum);
+  return entry;
 }
 
 async function* verified(

@@ -5,9 +5,9 @@ import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import { authorizedKey, keyIn } from "../../policy/resources/authorized_key.ts";
 import { editFile } from "./edit/edit_file.ts";
 import type { TextLines } from "./edit/text_lines.ts";
-import { type Folders, openEntry } from "./fs/folders.ts";
+import { type Entry, type Folders, openEntry } from "./fs/folders.ts";
 import { setMetadata } from "./fs/metadata.ts";
-import { type Change, provider } from "./provider.ts";
+import { type Change, foresee, provider } from "./provider.ts";
 import { requireLinuxFor } from "./system/commands.ts";
 
 const keysIn = (home: string): string => join(home, ".ssh", "authorized_keys");
@@ -29,6 +29,7 @@ export const authorizedKeyProvider = provider(authorizedKey, {
       const apply = (): never => {
         throw new Error(`there is no user "${user}" on this host`);
       };
+      await foresee(host, apply);
       return { action: "created", summary: keysIn(`~${user}`), apply };
     }
 
@@ -42,6 +43,7 @@ export const authorizedKeyProvider = provider(authorizedKey, {
       else if (exclusive) lines.splice(0, lines.texts.length, wanted);
       else wanted.forEach((own) => put(own, lines));
     });
+    if (change) await foresee(host, () => sshFolder(host.folders, dirname(path), account));
     return change && {
       ...change,
       apply(): ReturnType<Change["apply"]> {
@@ -62,11 +64,16 @@ function put(key: string, lines: TextLines): void {
   lines.remove(found.slice(1));
 }
 
-function makeSshFolder(folders: Folders, path: string, { id, name, fields }: OsAccount): void {
+function sshFolder(folders: Folders, path: string, { name }: OsAccount): Entry {
   const entry = folders.find(path);
   if (!entry) throw new Error(`the home folder of ${name}, ${dirname(path)}, does not exist`);
+  return entry;
+}
+
+function makeSshFolder(folders: Folders, path: string, account: OsAccount): void {
+  const entry = sshFolder(folders, path, account);
   if (entry.stats) return;
   mkdirSync(entry.at, 0o700);
   using folder = openEntry(entry.at, "folder");
-  setMetadata(folder.fd, { mode: 0o700, uid: id, gid: Number(fields[3]) });
+  setMetadata(folder.fd, { mode: 0o700, uid: account.id, gid: Number(account.fields[3]) });
 }

@@ -4,7 +4,7 @@ import { checkFile } from "./file.ts";
 import { digestAt } from "./fs/content.ts";
 import { inTheWay } from "./fs/folders.ts";
 import { wantedMetadata } from "./fs/metadata.ts";
-import { type Change, provider } from "./provider.ts";
+import { type Change, foresee, provider } from "./provider.ts";
 import { fetchChecked, shownUrl } from "./system/fetch.ts";
 
 export const downloadProvider = provider(download, {
@@ -20,6 +20,7 @@ export const downloadProvider = provider(download, {
     const has = stats?.isFile() ? await digestAt(entry!, checksum.algorithm) : undefined;
     if (has === checksum.hex) return checkFile(attributes, undefined, host);
 
+    await foresee(host, () => wantedMetadata(attributes, undefined, 0));
     const line = (sign: string, hex: string): string => `${sign}${checksum.algorithm}:${hex}\n`;
     return {
       action: stats ? "updated" : "created",

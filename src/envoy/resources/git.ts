@@ -4,7 +4,7 @@ import { git } from "../../policy/resources/git.ts";
 import { ensureFolder } from "./directory.ts";
 import { inTheWay } from "./fs/folders.ts";
 import { treeRemoval } from "./fs/removal.ts";
-import { type Change, provider } from "./provider.ts";
+import { type Change, foresee, provider } from "./provider.ts";
 import { refuseOnWindows } from "./system/commands.ts";
 import { shownUrl } from "./system/fetch.ts";
 import { Git } from "./system/git.ts";
@@ -37,6 +37,7 @@ export const gitProvider = provider(git, {
     };
     // Neither git nor the user need be there yet, since earlier resources may bring them.
     if (!isCheckout) {
+      await foresee(host, open);
       return { action: "created", summary: `${path} from ${shownUrl(repo)} at ${ref}`, apply };
     }
 

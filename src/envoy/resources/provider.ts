@@ -94,10 +94,20 @@ export function provider<Type extends ResourceType>(
       const path = valueAt(attributes, ["path"]);
       const isNew = typeof path === "string" && !host.folders.find(path)?.stats;
       const summary = `unless an earlier change mends it, it fails: ${error.message}`;
-      return { action: isNew ? "created" : "updated", summary, apply: () => Promise.reject(error) };
+      const isGone = valueAt(attributes, ["state"]) === "absent";
+      const action = isGone ? "removed" : isNew ? "created" : "updated";
+      return { action, summary, apply: () => Promise.reject(error) };
     }
   };
   return { type, ...behaviour, check };
+}
+
+/**
+ * Runs a guard of a change at its check already, so that a dry run fails as the run would. After
+ * an earlier change, which may bring what the guard wants, it is left to the change itself.
+ */
+export async function foresee({ around }: Host, guard: (() => unknown) | undefined): Promise<void> {
+  if (around.followsChange?.() === false) await guard?.();
 }
 
 /** A failure that has a program's output to show. */

@@ -241,4 +241,18 @@ Deno.test("a dry run fails for what is missing, unless an earlier change may bri
   assert.equal(await bench.actions([edit], { dryRun: true }), "e:failed");
   assert.equal(await bench.actions([file, edit], { dryRun: true }), "f:created e:created");
   assert.equal(await bench.actions([{ ...file, path: "$HOST/g" }, edit]), "f:created e:failed");
+  const nobody = "muster-nobody";
+  const download = { url: "http://127.0.0.1:1/", checksum: "0".repeat(64) };
+  for (
+    const lacking of [
+      { type: "archive", path: "$HOST/a", file: "$HOST/none.tar" },
+      { type: "download", path: "$HOST/d", owner: nobody, ...download },
+      { type: "git", path: "$HOST/r", repo: "file:///none", user: nobody },
+    ]
+  ) {
+    const dry = (...before) =>
+      bench.actions([...before, { name: "x", ...lacking }], { dryRun: true });
+    assert.equal(await dry(), "x:failed", lacking.type);
+    assert.equal(await dry(file), "f:created x:created", lacking.type);
+  }
 });

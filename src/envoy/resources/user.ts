@@ -2,7 +2,7 @@ import { MINUTE } from "../../lib/duration.ts";
 import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import type { AttributesOf } from "../../policy/resources/resource_type.ts";
 import { user } from "../../policy/resources/user.ts";
-import { type Change, provider } from "./provider.ts";
+import { type Change, foresee, provider } from "./provider.ts";
 import { forgetLock, locking, unlocking } from "./system/account_lock.ts";
 import { inTurn, requireLinuxFor, running } from "./system/commands.ts";
 import { Programs } from "./system/programs.ts";
@@ -41,6 +41,7 @@ export const userProvider = provider(user, {
     if (!current && state === "locked") return undefined;
 
     const found = await differences(attributes, current);
+    if (found.length > 0) await foresee(host, () => requireGroups(attributes));
     const options = found.flatMap((difference) => difference.options);
     if (!current) {
       // useradd would try to make a group of the user's name, and fail if there is one.
@@ -59,6 +60,12 @@ export const userProvider = provider(user, {
     };
   },
 });
+
+async function requireGroups({ group, groups = [] }: Attributes): Promise<void> {
+  for (const own of group === undefined ? groups : [group, ...groups]) {
+    if (!await findOsAccount("group", own)) throw new Error(`group "${own}" does not exist`);
+  }
+}
 
 async function differences(attributes: Attributes, current?: OsAccount): Promise<Difference[]> {
   const found: Difference[] = [];

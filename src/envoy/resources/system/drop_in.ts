@@ -1,7 +1,7 @@
 import type { TreeFile } from "../../../policy/tree/files.ts";
 import { checkFile } from "../file.ts";
 import { textContent } from "../fs/content.ts";
-import type { Change, Host } from "../provider.ts";
+import { type Change, foresee, type Host } from "../provider.ts";
 
 /** The first line of a file that a resource writes for a system program. */
 export const MANAGED = "# Managed by Muster.\n";
@@ -16,7 +16,7 @@ interface DropIn {
 
 interface Guards {
   validate?: string;
-  /** Throws to prevent the write. A dry run skips it, as earlier resources have not run then. */
+  /** Throws to prevent the write. A dry run asks it too, as {@link foresee} says. */
   before?(): void | Promise<void>;
 }
 
@@ -30,6 +30,7 @@ export async function dropIn(
   const file = { path, state: "present", mode, owner: "0", group: "0", validate } as const;
   const bytes = typeof content === "string" ? textContent(content) : content;
   const change = await checkFile(file, bytes, host);
+  if (change) await foresee(host, before);
   return change && {
     ...change,
     async apply(): Promise<void> {
