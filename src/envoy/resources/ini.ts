@@ -91,7 +91,7 @@ function add(
   const model = last?.setting?.separator ? last : items.find((item) => item.setting?.separator);
   const separator = model?.setting?.separator === "=" ? "=" : " = ";
   // Any deeper, and Python would read it as more of the value above.
-  const indent = items.find((item) => item.section === section && item.setting)?.setting!.indent;
+  const indent = items.find((item) => item.section === section && item.setting)?.setting?.indent;
   const text = `${indent ?? ""}${key}${separator}${value}`.trimEnd();
   const end = lines.texts.length;
   if (last?.setting && CONTINUES.test(lines.texts[last.end]!)) {
