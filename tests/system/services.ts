@@ -64,6 +64,12 @@ Deno.test("a stand-in for systemd, which is told of a changed unit first", async
   using bench = new Workbench();
   await bench.one({ type: "service", service: "mu", state: "running" });
   assert.equal(read("/run/mu.log"), "daemon-reload\nstart\n");
+
+  await sh("rm /run/mu.*; touch /run/mu.loop");
+  const crashing = (state) =>
+    bench.one({ type: "service", service: "mu", state }, { dryRun: true });
+  assert.equal((await crashing("running")).summary, "mu: restart");
+  assert.equal((await crashing("stopped")).summary, "mu: stop");
 });
 
 Deno.test("a stand-in for launchd", async () => {

@@ -26,6 +26,7 @@ export function systemdStandIn() {
     systemctl: `case "$1 $2" in
       show*) [ -f /run/mu.up ] && echo ActiveState=active || echo ActiveState=failed
         [ -f /run/mu.on ] && echo UnitFileState=enabled || echo UnitFileState=disabled
+        [ ! -f /run/mu.loop ] || printf 'ActiveState=activating\\nSubState=auto-restart\\nResult=exit-code\\n'
         [ ! -f /run/mu.stale ] || echo NeedDaemonReload=yes ;;
       *daemon-reload*) echo daemon-reload >>/run/mu.log ;;
       *" enable") touch /run/mu.on ;;

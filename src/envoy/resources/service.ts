@@ -20,6 +20,7 @@ export const serviceProvider = provider(service, {
       verbs.push(enabled ? "enable" : "disable");
     }
     if (!status.running && state === "running") verbs.push("start");
+    else if (status.crashing && state === "running") verbs.push("restart");
     else if (status.running && state === "stopped") verbs.push("stop");
     else if (status.running && host.notified) verbs.push(on_notify);
     if (verbs.length === 0) return undefined;

@@ -8,6 +8,8 @@ export type Verb = "start" | "stop" | "restart" | "reload" | "enable" | "disable
 /** A service that is not installed is neither running nor enabled. */
 export interface ServiceStatus {
   running: boolean;
+  /** It has failed and is about to be started again, so it is neither up nor stopped. */
+  crashing?: boolean;
   /** `undefined` for one that cannot be enabled or disabled, such as a static unit. */
   enabled: boolean | undefined;
   /** What must run before anything is done to it. */
@@ -26,11 +28,12 @@ const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(fo
 
 const systemd: ServiceManager = {
   async status(name, programs): Promise<ServiceStatus> {
-    const asked = "--property=ActiveState,UnitFileState,NeedDaemonReload";
+    const asked = "--property=ActiveState,SubState,Result,UnitFileState,NeedDaemonReload";
     const lines = await programs.lines(["systemctl", "show", asked, name]);
     const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
     return {
       running: has(/^ActiveState=(active|reloading|refreshing|activating)$/),
+      crashing: has(/^SubState=auto-restart/) && !has(/^Result=success$/),
       enabled: has(/^UnitFileState=generated$/)
         // A unit made from an init script keeps that in the runlevels.
         ? startsInRunlevel(name)
