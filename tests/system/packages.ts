@@ -122,6 +122,8 @@ Deno.test("the real apt, on a local repository", async (test) => {
       bench.actions([{ ...repository, ...more }, { name: "c", type, package: "mu-c" }]);
     assert.equal(await use({ suites: "stable" }), "r:failed c:skipped");
     assert.equal(await use({ key: read("/run/wrong") }), "r:created c:failed");
+    const fromWindows = `\ufeff${read("/run/wrong").replaceAll("\n", "\r\n")}`;
+    assert.equal((await bench.one({ ...repository, key: fromWindows })).action, "noop");
     const [changed, installed] = await bench.run([{ ...repository, key_source: "right" }, {
       name: "c",
       type,

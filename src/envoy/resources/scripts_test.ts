@@ -98,6 +98,10 @@ Deno.test("a run waits for a port, and stops at a false assertion", async () => 
   assert.equal((await waiting).action, "updated");
   const page = { type: "wait_for", url: `http://127.0.0.1:${port}` };
   assert.equal((await bench.one({ ...page, match: "^ready$" })).action, "noop");
+  bench.write({ "host/log.1": "ready\n" });
+  Deno.symlinkSync("log.1", bench.at("log"));
+  const log = { type: "wait_for", path: "$HOST/log", match: "^ready$", timeout: "30ms" };
+  assert.equal((await bench.one(log)).action, "noop");
 
   const claim = (that) =>
     bench.actions([{ name: "a", type: "assert", that }, wait], { vars: { n: 2 } });

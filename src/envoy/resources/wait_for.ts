@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import * as fs from "node:fs";
+import { dirname, resolve } from "node:path";
 import { MIB } from "../../lib/bytes.ts";
 import { formatDuration, SECOND } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
@@ -76,7 +77,13 @@ async function headOf(url: string, signal: AbortSignal): Promise<string> {
 
 function tailOf(path: string): string {
   using folders = new Folders();
-  using file = openEntry(folders.find(path)!.at, "file");
+  let entry = folders.find(path)!;
+  // A log is often a link to the newest of its kind. Only one that no user controls is followed.
+  for (let at = path, n = 0; n < 40 && entry.stats?.isSymbolicLink() && !entry.exposed; n++) {
+    at = resolve(folders.realFolder(dirname(at))!, fs.readlinkSync(entry.at));
+    entry = folders.find(at)!;
+  }
+  using file = openEntry(entry.at, "file");
   const tail = Buffer.alloc(Math.min(MIB, file.stats.size));
   fs.readSync(file.fd, tail, 0, tail.length, file.stats.size - tail.length);
   return tail.toString();

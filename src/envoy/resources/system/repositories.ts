@@ -1,9 +1,10 @@
 /** How each package manager is told of a repository. */
+import { decodeText } from "../../../lib/text.ts";
 import type { repository } from "../../../policy/resources/repository.ts";
 import type { AttributesOf } from "../../../policy/resources/resource_type.ts";
 import { readWhole, type TreeFile } from "../../../policy/tree/files.ts";
 import { checkBlock } from "../block.ts";
-import { declaredContent } from "../fs/content.ts";
+import { declaredContent, textContent } from "../fs/content.ts";
 import type { Change, Host } from "../provider.ts";
 import { combined, running } from "./commands.ts";
 import { dropIn, MANAGED } from "./drop_in.ts";
@@ -140,11 +141,13 @@ async function keyOf(
   host: Host,
 ): Promise<TreeFile | undefined> {
   if (state === "absent") return undefined;
-  return await declaredContent({ content: key, source: key_source }, host);
+  const given = await declaredContent({ content: key, source: key_source }, host);
+  // Saved with a byte-order mark or as UTF-16, a key in text would be no key to the manager.
+  return given && isArmored(given) ? textContent(decodeText(readWhole(given))) : given;
 }
 
 function isArmored(key: TreeFile): boolean {
-  return new TextDecoder().decode(readWhole(key)).includes("-----BEGIN PGP");
+  return decodeText(readWhole(key)).includes("-----BEGIN PGP");
 }
 
 /** A line for each field that has a value. */
