@@ -182,7 +182,10 @@ Deno.test("a rotation notifies its watchers once, and a locked store leaves envo
   await assert.rejects(fleet.publish(watching("refused")), { status: 503, message: /locked/ });
   await exits(secrets(["get", "db/password"]), 1, /locked.*muster secrets unlock/s);
   await fleet.untilFile("h", "banner", "later");
+  // What it has run still counts, or a restart would stall a rollout and blind its window.
+  await fleet.untilCurrent();
   await fleet.api.rollbackConfig({ version: "2" });
+  assert.equal((await fleet.api.configStatus()).envoys.current, 0);
   await fleet.envoy("h").killAndRestart();
   fleet.scratch.write({ "hosts/h/password": "tampered" });
   await fleet.untilFile("h", "password", "two-two");

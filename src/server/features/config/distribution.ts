@@ -120,10 +120,10 @@ export class Distribution {
   #offer(session: Session): void {
     const edition = this.#editionFor(session.envoy);
     if (!edition || session.offeredPolicy === undefined) return;
-    const { policy: { body }, lookups, secrets, inputsHash } = edition.parcelFor(session.envoy);
+    const { policy: { body }, lookups, secrets, whole } = edition.parcelFor(session.envoy);
     const isNew = body.hash !== session.offeredPolicy;
     // An envoy stays on its last policy until the next can be sent whole.
-    if (isNew && inputsHash === undefined) return;
+    if (isNew && !whole) return;
     if (isNew) this.#offered.set(session, {});
     if (lookups) this.#offerInput(session, LOOKUPS_DOCUMENT, lookups);
     if (secrets) this.#offerInput(session, SECRETS_DOCUMENT, secrets);

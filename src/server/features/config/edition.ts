@@ -16,8 +16,10 @@ export interface Parcel {
   policy: ServedPolicy;
   lookups?: DocumentBody;
   secrets?: DocumentBody;
-  /** `undefined` while something that the policy needs cannot be had. */
-  inputsHash: string | undefined;
+  /** False while something that the policy needs cannot be had. */
+  whole: boolean;
+  /** Known even while the secrets are locked, so that a run still counts then. */
+  inputsHash: string;
 }
 
 /** A tree, together with what its policies need from the fleet and from the secrets. */
@@ -53,18 +55,18 @@ export class Edition {
   #pack(policy: ServedPolicy): Parcel {
     const { body: { hash }, usedSecrets, watchedSecrets } = policy;
     const found = policy.lookups.length > 0 ? this.lookups.foundFor(policy) : null;
-    const taken = usedSecrets.length + watchedSecrets.length > 0
-      ? this.supply.take(usedSecrets, watchedSecrets)
-      : null;
+    const named = [...usedSecrets, ...watchedSecrets];
+    const taken = named.length > 0 ? this.supply.take(usedSecrets, watchedSecrets) : null;
+    const rotations = named.length > 0 ? this.supply.rotationsOf(named) : undefined;
     const lookups = found
       ? documentBody({ policy: hash, found } satisfies LookupsInput)
       : undefined;
-    const whole = found !== undefined && taken !== undefined;
     return {
       policy,
       lookups,
       secrets: taken ? documentBody({ policy: hash, ...taken } satisfies SecretsInput) : undefined,
-      inputsHash: whole ? inputsHash(lookups?.hash, taken?.rotations) : undefined,
+      whole: found !== undefined && taken !== undefined,
+      inputsHash: inputsHash(lookups?.hash, rotations),
     };
   }
 }

@@ -73,12 +73,21 @@ export class SecretSupply {
 
   /** What an envoy is sent, or `undefined` if any part of it cannot be had now. */
   take(used: string[], watched: string[]): Omit<SecretsInput, "policy"> | undefined {
-    const all = [...new Set([...used, ...watched])].sort();
+    const all = [...used, ...watched];
     if (!all.every((path) => this.#held.has(path))) return undefined;
     return {
       values: Object.fromEntries(used.map((path) => [path, this.#held.get(path)!.value])),
-      rotations: Object.fromEntries(all.map((path) => [path, this.#held.get(path)!.rotations])),
+      rotations: this.rotationsOf(all),
     };
+  }
+
+  /** How often each had rotated when it was last read. This needs no backend. */
+  rotationsOf(paths: string[]): SecretsInput["rotations"] {
+    return Object.fromEntries(
+      [...new Set(paths)].sort().map((
+        path,
+      ) => [path, (this.#held.get(path) ?? findSighting(this.deps.db, path))?.rotations ?? 0]),
+    );
   }
 
   /** Throws unless every secret that a tree names can be read now, and may be given to hosts. */
