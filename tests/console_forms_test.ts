@@ -1,3 +1,5 @@
+import { DatabaseSync } from "node:sqlite";
+import { seedEnvoys } from "../scripts/bench/inventory.ts";
 import { assert, motd, signedIn, startFleet, until } from "./support/mod.ts";
 import { fetchPage } from "./support/pages.ts";
 import { PASSWORD, session } from "./support/sign_in.ts";
@@ -79,6 +81,8 @@ Deno.test("the console's forms do what they say, as the person who sent them", a
   await post(`/users/${id}/password`, twice(" with spaces "));
   const bob = await (await session(server, "bob", { password: " with spaces " })).whoAmI();
   assert.deepEqual([bob.role, bob.email], ["auditor", "bob@example.org"]);
+  assert.match((await fetchPage(server, ann, "/users/bob")).html, /action="[^"]*\/delete"/);
+  assert.doesNotMatch((await fetchPage(server, ann, "/users/ann")).html, /action="[^"]*\/delete"/);
   await post(`/users/${id}/delete`);
   assert.match((await post("/users/ann/delete", {}, 409)).error, /last admin/);
   assert.match((await post("/tokens", { name: "ci" })).html, /svct_\w{48}/);
@@ -96,4 +100,29 @@ Deno.test("the console's forms do what they say, as the person who sent them", a
     "token.create",
     "user.password_change",
   ]);
+});
+
+Deno.test("a host that holds up reboots says so first, and only an operator may release it", async () => {
+  await using fleet = await startFleet();
+  const { server, api } = fleet;
+  for (const role of ["admin", "viewer"]) await signedIn(server, role, role);
+  await seedEnvoys(server, [["web-1", { os: { name: "Debian" } }]]);
+  await server.stop();
+  const wish = { id: "1", group: "", at_once: 1, reason: "", phase: "returned", problem: "<b>x" };
+  const db = new DatabaseSync(server.path("muster.db"));
+  db.prepare("INSERT INTO reboots SELECT id, ?, ?, ?, 0 FROM envoys")
+    .run(JSON.stringify(wish), Date.now(), Date.now());
+  db.close();
+  await server.start();
+
+  const [admin, viewer] = [await session(server, "admin"), await session(server, "viewer")];
+  const { html } = await fetchPage(server, viewer, "/envoys/web-1");
+  const right = html.split('<div class="stack">').at(-1);
+  assert.match(right, /^(?:(?!<h2).)*<h2[^>]*>Reboot<.*class="banner warn".*&lt;b&gt;x/s);
+  assert.doesNotMatch(html, /release-reboot/);
+  const release = (person) =>
+    fetchPage(server, person, "/envoys/web-1/release-reboot", { form: {} });
+  assert.equal((await release(viewer)).status, 403);
+  assert.equal((await release(admin)).status, 303);
+  assert.deepEqual((await api.listReboots()).reboots, []);
 });

@@ -25,11 +25,12 @@ export const userPage: Page = {
   needs: api.updateUser,
   async show({ api, param }): Promise<View> {
     const name = param("name");
-    const user = (await api.listUsers()).users.find(({ username }) =>
-      username.toLowerCase() === name.toLowerCase()
-    );
+    const { users } = await api.listUsers();
+    const user = users.find(({ username }) => username.toLowerCase() === name.toLowerCase());
     if (!user) throw new MusterError("notFound", t("There is no user “{name}”.", { name }));
     const { tokens } = await api.listUserTokens({ id: user.id });
+    const isLastAdmin = user.role === "admin" &&
+      users.filter(({ role }) => role === "admin").length === 1;
     return {
       title: user.username,
       crumbs: [{ label: t("Users"), href: "/users" }],
@@ -37,15 +38,19 @@ export const userPage: Page = {
         <a class="button" href={withQuery("/audit", { operator: user.username })}>
           {t("Audit log")}
         </a>,
-        <Dialog
-          label={t("Delete")}
-          danger
-          title={t("Delete {name}?", { name: user.username })}
-          action={path`/users/${user.id}/delete`}
-          submit={t("Delete")}
-        >
-          <p>{t("Their sessions and tokens end at once. Their entries stay in the audit log.")}</p>
-        </Dialog>,
+        !isLastAdmin && (
+          <Dialog
+            label={t("Delete")}
+            danger
+            title={t("Delete {name}?", { name: user.username })}
+            action={path`/users/${user.id}/delete`}
+            submit={t("Delete")}
+          >
+            <p>
+              {t("Their sessions and tokens end at once. Their entries stay in the audit log.")}
+            </p>
+          </Dialog>
+        ),
       ],
       body: (
         <div class="columns">

@@ -2,6 +2,7 @@ import { api } from "../../../../contract/api.ts";
 import type { Reboot } from "../../../../contract/reboots.ts";
 import { listSome } from "../../../../lib/text.ts";
 import {
+  Banner,
   Card,
   type Child,
   Dialog,
@@ -22,15 +23,16 @@ export const rebootsPages: Pages = {
   german,
   hostCards: [{
     needs: api.listReboots,
-    order: 40,
-    async show(visit, { id }): Promise<Child> {
+    // First, since it is there only while something is happening, and the overview links to it.
+    order: 5,
+    async show(visit, { id, hostname: host }): Promise<Child> {
       const own = (await visit.api.listReboots()).reboots.find(({ envoy_id }) => envoy_id === id);
       const release = may(api.releaseReboot) && (
         <Dialog
           label={t("Release")}
           look="small"
           danger
-          title={t("End its turn or its wait?")}
+          title={t("Take {host} out of the reboot queue?", { host })}
           action={hostPath(id, "release-reboot")}
           submit={t("Release")}
         >
@@ -39,12 +41,12 @@ export const rebootsPages: Pages = {
       );
       return own && (
         <Card title={t("Reboot")} aside={release}>
+          {own.problem && <Banner tone="warn">{sentence(own.problem)}</Banner>}
           <Facts
             facts={[
               [t("Status"), phaseOf(own)],
               [t("Reason"), own.reason],
               [t("Since"), <Time at={own.granted_at ?? own.asked_at} />],
-              [t("Problem"), own.problem && sentence(own.problem)],
             ]}
           />
         </Card>
