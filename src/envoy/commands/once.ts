@@ -44,13 +44,14 @@ async function byOurselves(state: StateFolder): Promise<RunReport | Hold> {
 
 /** What cannot be delivered now stays in the outbox for the next time. */
 async function deliver({ link, outbox }: Agent): Promise<void> {
-  let answered = false;
-  link.on("answered", () => answered = true);
-  link.checkInNow();
   const deadline = performance.now() + DELIVERY_MS;
-  while (link.connected && (!answered || outbox.size > 0) && performance.now() < deadline) {
-    await sleep(10);
-  }
+  const waitFor = async (done: () => boolean): Promise<void> => {
+    while (link.connected && !done() && performance.now() < deadline) await sleep(2);
+  };
+  // The first may make the server ask for traits. The second's answer shows that they arrived.
+  await waitFor(link.checkInAndFollow());
+  await waitFor(link.checkInAndFollow());
+  await waitFor(() => outbox.size === 0);
 }
 
 async function byAsking(state: StateFolder): Promise<RunReport | Hold> {

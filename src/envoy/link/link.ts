@@ -57,6 +57,8 @@ export class Link {
   #patience = 1;
   /** When a rate limit allows the next check-in. */
   #notBefore = 0;
+  /** Check-ins on this stream. The server answers them in order. */
+  #checkIns = { sent: 0, answered: 0 };
 
   constructor(private readonly deps: LinkDeps) {
     this.#signer = new Signer(deps.credentials.identity.key);
@@ -88,6 +90,14 @@ export class Link {
 
   checkInNow(): void {
     this.#checkInBell.ring();
+  }
+
+  /** Checks in, and gives a test of whether that very check-in has been answered. */
+  checkInAndFollow(): () => boolean {
+    const checkIns = this.#checkIns;
+    const earlier = checkIns.sent;
+    this.checkInNow();
+    return () => checkIns.answered > earlier;
   }
 
   /** Sends what is in the outbox, unless a batch is already on its way. */
@@ -162,11 +172,13 @@ export class Link {
       }
       case "welcome":
         this.#open = open;
+        this.#checkIns = { sent: 0, answered: 0 };
         log.info("connected", { server: channel.address });
         for (const listener of this.#listeners.connected) listener();
         void this.#keepCheckingIn(connection);
         return this.sendResults();
       case "checkInAck":
+        this.#checkIns.answered++;
         this.#patience = 1;
         if (message.value.retryAfterMs > 0) this.#holdOff(message.value.retryAfterMs);
         return this.#listeners.answered.forEach((listener) => listener());
@@ -197,6 +209,7 @@ export class Link {
     while (!connection.signal.aborted) {
       const { checkInMs, jitterPercent, answerMs } = this.deps.timings();
       connection.send({ case: "checkIn", value: this.deps.checkIn() });
+      this.#checkIns.sent++;
       connection.expectAnswer(answerMs * this.#patience);
       await this.#checkInBell.wait(jitter(checkInMs, jitterPercent), connection.signal);
       const early = this.#notBefore - performance.now();

@@ -32,9 +32,10 @@ export function asUser(provider: Provider, user: string): Provider {
 
       const { timeout = HOUR, retries = 0, retry_delay = MINUTE } = attributes as Limits;
       const limitMs = (timeout + retry_delay) * (retries + 1);
-      const { around: { id }, notified, facilities: { streamEdit } } = host;
+      const { around, notified, facilities: { streamEdit } } = host;
       const worker = await workerFor(user, host);
-      const check = { id, type, attributes, notified, facilities: { streamEdit } };
+      const placed = { id: around.id, followsChange: around.followsChange?.(), notified };
+      const check = { ...placed, type, attributes, facilities: { streamEdit } };
       const { change } = await worker.carryOut({ order: "check", ...check }, host, limitMs);
       return change && {
         ...change,

@@ -14,6 +14,7 @@ export type Order =
     type: string;
     attributes: unknown;
     notified: boolean;
+    followsChange: boolean | undefined;
     facilities: Pick<Facilities, "streamEdit">;
   }
   | { order: "apply" };

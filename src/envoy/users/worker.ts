@@ -62,7 +62,7 @@ async function become(user: string): Promise<void> {
 }
 
 function remoteHost(
-  { id, notified, facilities }: Extract<Order, { order: "check" }>,
+  { id, notified, followsChange, facilities }: Extract<Order, { order: "check" }>,
 ): Omit<Host, "folders" | "cleanup" | "signal"> {
   return {
     notified,
@@ -80,6 +80,7 @@ function remoteHost(
       holds: (condition) => Promise.try(() => call<boolean>("holds", condition)),
       managedByOthers: () => Promise.try(() => call<Managed>("managedByOthers", "")),
       upcoming: () => [],
+      ...followsChange === undefined ? {} : { followsChange: () => followsChange },
     },
   };
 }
