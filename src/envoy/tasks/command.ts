@@ -26,6 +26,13 @@ interface Setting {
 
 const WINDOWS = Deno.build.os === "windows";
 
+/**
+ * Runs its arguments once it has read a line, which is sent after `started`. So an envoy that dies
+ * at any moment leaves no command running that the next one does not know of.
+ */
+const ON_CUE = ["-c", 'read -r muster_cue && exec "$@" </dev/null', "sh"];
+const CUE = Buffer.from("\n");
+
 /** Runs an order's command in `/`, unless a guardrail stops it. */
 export async function runCommand(order: TaskOrder, setting: Setting): Promise<Verdict> {
   const { id, command, nice, timeoutMs } = order;
@@ -51,10 +58,12 @@ export async function runCommand(order: TaskOrder, setting: Setting): Promise<Ve
     },
   };
   // Lowering the priority after the start would miss whatever the shell had started by then.
+  const niced = nice > 0 ? ["nice", "-n", String(nice)] : [];
+  const cued = [...ON_CUE, ...niced, "/bin/sh", "-c", command];
   const result =
-    await (nice > 0 && !WINDOWS
-      ? runProgram("nice", ["-n", String(nice), "/bin/sh", "-c", command], options)
-      : runShell(command, options));
+    await (WINDOWS
+      ? runShell(command, options)
+      : runProgram("/bin/sh", cued, { ...options, input: CUE }));
   const [stdout, stderr] = [packed(mask(result.stdout)), packed(mask(result.stderr))];
   return {
     ...verdictOf(result, { timeoutMs, signal }),
