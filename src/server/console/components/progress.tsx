@@ -51,6 +51,20 @@ export function took(start: string, end: string | null): string {
   return end || ms >= 1000 ? formatDuration(ms) : "0s";
 }
 
+/** The first column of a list of defined tasks or workflows. */
+export function definitionColumn(): Column<{ name: string; description?: string | null }> {
+  return {
+    head: t("Name"),
+    class: "fill",
+    cell: ({ name, description }) => (
+      <div class="stack closest">
+        <b>{name}</b>
+        {description && <small>{description}</small>}
+      </div>
+    ),
+  };
+}
+
 /** The last columns of a list of runs: by whom, how long, and when. */
 export function historyColumns(): Column<
   { operator: string; createdAt: string; finishedAt: string | null }

@@ -3,6 +3,7 @@ import { api } from "../../../../contract/api.ts";
 import {
   Banner,
   Card,
+  definitionColumn,
   Empty,
   may,
   None,
@@ -40,16 +41,7 @@ export const definitionsPage: Page = {
               />
             }
             columns={[
-              {
-                head: t("Name"),
-                class: "fill",
-                cell: ({ name, description }) => (
-                  <div class="stack closest">
-                    <b>{name}</b>
-                    {description && <small>{description}</small>}
-                  </div>
-                ),
-              },
+              definitionColumn(),
               {
                 head: t("Command"),
                 class: "wide mono",

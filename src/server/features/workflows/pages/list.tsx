@@ -3,6 +3,7 @@ import { api } from "../../../../contract/api.ts";
 import {
   Card,
   Chips,
+  definitionColumn,
   Empty,
   historyColumns,
   may,
@@ -48,16 +49,7 @@ export const listPage: Page = {
               />
             }
             columns={[
-              {
-                head: t("Name"),
-                class: "fill",
-                cell: ({ name, description }) => (
-                  <div class="stack closest">
-                    <b>{name}</b>
-                    {description && <small>{description}</small>}
-                  </div>
-                ),
-              },
+              definitionColumn(),
               {
                 head: t("Steps"),
                 class: "wide",
