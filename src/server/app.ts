@@ -29,6 +29,7 @@ import { createTrust, trustMigrations } from "./features/trust/mod.ts";
 import { createWorkflows, workflowsMigrations } from "./features/workflows/mod.ts";
 import type { Database } from "./platform/database/database.ts";
 import type { Migrations } from "./platform/database/migrations.ts";
+import { Events, eventsMigrations } from "./platform/events.ts";
 import type { Feature } from "./platform/feature.ts";
 import type { Handler } from "./platform/http/handler.ts";
 import { createRouter, type Router } from "./platform/http/router.ts";
@@ -38,6 +39,7 @@ import type { SigningKeys } from "./platform/pki/signing_keys.ts";
 import type { Setup } from "./platform/settings/load.ts";
 
 export const MIGRATIONS: readonly Migrations[] = [
+  eventsMigrations,
   accountsMigrations,
   envoysMigrations,
   overviewMigrations,
@@ -76,7 +78,8 @@ export async function createApp(platform: Platform): Promise<App> {
 
   const accounts = createAccounts({ root, db, settings, apiUrl, ca: identity.ca, clock, log });
   const metrics = new Metrics();
-  const fleet = createEnvoys({ db, settings, metrics, clock, log });
+  const events = new Events(db, clock);
+  const fleet = createEnvoys({ db, events, settings, metrics, clock, log });
   const { envoys } = fleet;
   const link = createLink({ db, envoys, settings, metrics, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });

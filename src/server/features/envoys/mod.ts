@@ -2,6 +2,7 @@ import { CONVERGENCE } from "../../../contract/envoys.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
@@ -17,6 +18,7 @@ export { envoysMigrations } from "./store.ts";
 
 interface Deps {
   db: Database;
+  events: Events;
   settings: Pick<Settings, "checkin" | "tuning">;
   metrics: Metrics;
   clock: Clock;
@@ -26,7 +28,7 @@ interface Deps {
 /** Who is in the fleet, and what operators have said about each. */
 export function createEnvoys(deps: Deps): Feature & { envoys: Registry } {
   const { db, settings, metrics, clock, log } = deps;
-  const envoys = new Registry(db);
+  const envoys = new Registry(db, deps.events);
   const moment = (): Moment => ({ now: clock(), intervalMs: settings.checkin.interval });
   metrics.gauge("svc_envoys", "Envoys that are not revoked, by convergence", {
     label: "status",

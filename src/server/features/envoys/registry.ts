@@ -4,6 +4,7 @@ import { clip, compareText } from "../../../lib/text.ts";
 import { nextTurn } from "../../../lib/timers.ts";
 import type { Actor } from "../../platform/caller.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import type { Envoy, EnvoyState } from "./envoy.ts";
 import * as store from "./store.ts";
 
@@ -22,7 +23,7 @@ export class Registry {
   readonly #onAdd: ((envoy: Envoy) => void)[] = [];
   #sorted: Envoy[] | undefined;
 
-  constructor(private readonly db: Database) {
+  constructor(private readonly db: Database, private readonly events: Events) {
     for (const envoy of store.loadEnvoys(db)) this.#index(envoy);
   }
 
@@ -69,6 +70,12 @@ export class Registry {
 
   add(tx: Tx, fields: store.NewEnvoy): Envoy {
     const envoy = store.insertEnvoy(tx, fields);
+    this.events.emit(tx, {
+      type: "envoy.enrolled",
+      summary: `${envoy.hostname} enrolled`,
+      envoy,
+      details: { ip: envoy.ip, agent_version: envoy.agentVersion },
+    });
     tx.afterCommit(() => {
       this.#index(envoy);
       for (const listener of this.#onAdd) listener(envoy);
@@ -87,6 +94,7 @@ export class Registry {
   revoke(tx: Tx, envoy: Envoy, { by, now }: { by: Actor; now: number }): void {
     this.update(tx, envoy, { revokedAt: now });
     tx.audit(by, "envoy.revoke", envoy.hostname, { envoy_id: envoy.id });
+    this.events.clearEnvoy(tx, envoy.id, `${envoy.hostname} was revoked`);
   }
 
   /** Calls `listener` after each committed {@link add}. */
