@@ -1,5 +1,6 @@
 /** The `muster` executable: the server, the CLI, and, when called `muster-envoy`, the envoy. */
 import { Command } from "commander";
+import { addDoctorCommand } from "./src/cli/doctor.ts";
 import { addOperatorCommands } from "./src/cli/mod.ts";
 import { defineEnvoyCommands } from "./src/envoy/commands/mod.ts";
 import { runCommandLine } from "./src/lib/command_line.ts";
@@ -16,6 +17,11 @@ else {
   addOperatorCommands(
     program,
     async (root) => (await import("./src/server/commands/offline_secrets.ts")).offlineSecrets(root),
+  );
+  addDoctorCommand(
+    program,
+    async (...about) =>
+      (await import("./src/server/commands/offline_doctor.ts")).offlineDoctor(...about),
   );
   defineEnvoyCommands(program.command("envoy"));
 }

@@ -48,6 +48,8 @@ Deno.test("a stream is refused for a forged, replayed or mistimed message", asyn
     raw.send("hello", { envoyId: identity.envoyId }, { sentAt: Date.now() + 150_500 });
   }, /the clock of a is 2m\d+s ahead of the server's/);
   assert.match((await fleet.api.getEnvoy({ id: "a" })).problems[0], /clock of a is 2m/);
+  const clocks = (await fleet.api.doctor()).checks.find(({ name }) => name === "clocks");
+  assert.match(clocks.message, /wrong on a \(2m\d+s ahead, and refused\)/);
 });
 
 Deno.test("a foreign or unpinned certificate is refused", async () => {

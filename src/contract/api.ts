@@ -8,6 +8,7 @@ import { configPlanApi } from "./config_plan.ts";
 import { configRolloutApi } from "./config_rollout.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { definitionsApi } from "./definitions.ts";
+import { doctorApi } from "./doctor.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
@@ -27,6 +28,7 @@ import { workflowsApi } from "./workflows.ts";
 /** Every route, by the name of its client method and OpenAPI operation. */
 export const api = {
   ...systemApi,
+  ...doctorApi,
   ...signInApi,
   ...accountsApi,
   ...auditApi,

@@ -10,6 +10,7 @@ import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
+import { createDoctor } from "./features/doctor/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
@@ -104,6 +105,12 @@ export async function createApp(platform: Platform): Promise<App> {
     config,
     createOverview({ db, envoys, targets, settings, clock, log }),
     createDocs({ root, settings }),
+    createDoctor({
+      ...platform,
+      envoys,
+      link,
+      allChecks: () => features.flatMap(({ checks }) => checks ?? []),
+    }),
     createAudit({ db, clock }),
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({

@@ -2,13 +2,25 @@ import { describeError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { sleep } from "../../lib/timers.ts";
 import type { Pages } from "../console/page.ts";
+import type { Check } from "./checks.ts";
+import type { Tx } from "./database/database.ts";
 import type { Handler } from "./http/handler.ts";
+import type { Kept } from "./kept.ts";
 
 /** What a feature adds to the server. */
 export interface Feature {
   routes?: Handler[];
   /** Its part of the web console. */
   pages?: Pages;
+  /** What it tells doctor. */
+  checks?: Check[];
+  /** Its files, for backups, the replica and standbys. Replace such a file whole, never in place. */
+  keeps?: Kept[];
+  /**
+   * Called once, before `run`, when the database has come from a backup or from another server.
+   * Work that it shows as under way may have ended long ago, and must be given up here.
+   */
+  takeOver?(tx: Tx, reason: string): void;
   /** Work that lasts until `signal` aborts. Shutdown waits for it before closing the database. */
   run?(signal: AbortSignal): Promise<void>;
 }

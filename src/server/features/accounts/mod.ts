@@ -10,6 +10,7 @@ import { handle } from "../../platform/http/handler.ts";
 import { localAdminToken } from "../../platform/local_admin.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import { authenticator } from "./authenticate.ts";
+import { judgeAccounts } from "./check.ts";
 import { OidcProvider } from "./oidc.ts";
 import { signInWithClaims } from "./oidc_users.ts";
 import { accountsPages } from "./pages/mod.ts";
@@ -52,6 +53,7 @@ export function createAccounts(
 
   return {
     authenticate: authenticator(deps, localAdminToken(root)),
+    checks: [{ name: "accounts", scope: "server", run: () => judgeAccounts(db, auth) }],
     routes: [
       ...sessionRoutes(deps),
       ...passwordRoutes(deps),

@@ -15,6 +15,7 @@ import type { RunStore } from "../runs/mod.ts";
 import type { SecretSupply } from "../secrets/mod.ts";
 import type { Targets } from "../targets/mod.ts";
 import type { TraitChanges } from "../traits/mod.ts";
+import { judgeConfig } from "./check.ts";
 import { Configuration, originOf } from "./configuration.ts";
 import { Distribution } from "./distribution.ts";
 import { Freeze } from "./freeze.ts";
@@ -86,6 +87,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
         );
       }).length,
     pages: configPages,
+    checks: [{ name: "config", scope: "server", run: () => judgeConfig(configuration) }],
     routes: [
       handle(api.configStatus, status),
       handle(api.reloadConfig, async ({ caller, query }) => {

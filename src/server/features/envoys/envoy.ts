@@ -40,6 +40,8 @@ export interface Envoy extends Readonly<EnvoyState> {
   cycleMs: number;
   /** Why its last stream was refused, until one is accepted. */
   linkProblem: string;
+  /** How far ahead its clock was, if that is why. */
+  refusedOffsetMs: number;
 }
 
 /** The state of a new envoy. It also fills in what an older version did not store. */

@@ -35,7 +35,7 @@ const SELECT = `
 type Row = Envoy & { state: string };
 
 function fromRow({ state, ...columns }: Row): Envoy {
-  const unstored = { connected: false, cycleMs: 0, linkProblem: "" };
+  const unstored = { connected: false, cycleMs: 0, linkProblem: "", refusedOffsetMs: 0 };
   return { ...INITIAL_STATE, ...JSON.parse(state), ...columns, ...unstored };
 }
 

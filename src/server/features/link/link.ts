@@ -121,6 +121,7 @@ export class Link {
     this.#results.releaseHeld(envoy);
     envoy.connected = true;
     envoy.linkProblem = "";
+    envoy.refusedOffsetMs = 0;
     log.debug("an envoy connected", { hostname: envoy.hostname, ip });
     session.send({ case: "welcome", value: {} });
     for (const listener of this.#onConnect) listener(session, hello);

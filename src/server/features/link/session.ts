@@ -83,6 +83,7 @@ export class Session {
     }
     const offset = body.sentAt - now;
     if (!(Math.abs(offset) <= windowMs)) {
+      this.envoy.refusedOffsetMs = Number.isFinite(offset) ? offset : 0;
       throw new Disbelief(
         "clock_skew",
         `the clock of ${this.envoy.hostname} is ${formatDuration(Math.abs(offset))} ` +

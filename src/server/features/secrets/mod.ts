@@ -3,10 +3,12 @@ import type { Clock } from "../../../lib/clock.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Actor } from "../../platform/caller.ts";
+import { fail, type Finding } from "../../platform/checks.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Setup } from "../../platform/settings/load.ts";
+import { judgeSecrets } from "../doctor/mod.ts";
 import { AuditBacklog } from "./backlog.ts";
 import { SecretsDesk } from "./desk.ts";
 import { secretsPages } from "./pages/mod.tsx";
@@ -51,6 +53,15 @@ export function createSecrets(deps: Deps): Feature {
 
   return {
     pages: secretsPages,
+    checks: [{
+      name: "secrets",
+      scope: "server",
+      async run(): Promise<Finding> {
+        if (!supply.problem) return await judgeSecrets(backend, [...supply.wanted][0]);
+        const problem = `some hosts cannot be given their secrets: ${supply.problem}`;
+        return fail(problem.replace(/\.$/, ""), 'See "muster secrets status".');
+      },
+    }],
     routes: [
       handle(api.secretsStatus, ({ caller }) => desk(caller).secretsStatus()),
       handle(api.listSecrets, ({ caller }) => desk(caller).listSecrets()),

@@ -2,6 +2,7 @@ import { createHash, createPrivateKey, createPublicKey, X509Certificate } from "
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { writeAtomic } from "../../../lib/atomic_file.ts";
+import { timestamp } from "../../../lib/clock.ts";
 import { DAY } from "../../../lib/duration.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
@@ -26,12 +27,9 @@ export function certificateNames(settings: Settings): string[] {
   return [...new Set([...requiredNames(settings), "localhost", "127.0.0.1", "::1"])];
 }
 
-/**
- * Reads and checks the files in `server.tls`. A certificate that lacks a name or is near its end
- * is reissued for the same key, so that enrolment lines which pin that key stay good.
- */
-export async function loadIdentity(setup: Setup, now: number, log: Log): Promise<Identity> {
-  const { root, settings } = setup;
+/** Reads and checks the files in `server.tls`. */
+export function readIdentity(setup: Setup): Identity {
+  const { settings } = setup;
   const ca = readPem(setup, "ca_file", (pem) => new X509Certificate(pem));
   const cert = readPem(setup, "cert_file", (pem) => {
     const certificate = new X509Certificate(pem);
@@ -43,17 +41,41 @@ export async function loadIdentity(setup: Setup, now: number, log: Log): Promise
     ? undefined
     : readPem(setup, "ca_key_file", (pem) => requireKeyOf(ca.parsed, pem));
   const authority = caKey && new Authority(ca.pem, caKey.pem);
-  const identity = { cert: cert.pem, key: key.pem, ca: ca.pem, authority };
+  return { cert: cert.pem, key: key.pem, ca: ca.pem, authority };
+}
 
-  const lacking = requiredNames(settings).filter((name) => !covers(cert.parsed, name));
-  const ending = Date.parse(cert.parsed.validTo) - now < RENEW_WITHIN_MS;
-  if (lacking.length === 0 && !ending) return identity;
-  const reason = ending ? `it ends ${cert.parsed.validTo}` : `it lacks ${lacking.join(", ")}`;
+/** When a certificate in PEM expires. */
+export function endOf(pem: string): number {
+  return Date.parse(new X509Certificate(pem).validTo);
+}
+
+/** Why the server's certificate should be replaced, if it should. */
+export function reasonToReissue(
+  { cert }: Identity,
+  settings: Settings,
+  now: number,
+): string | undefined {
+  if (endOf(cert) - now < RENEW_WITHIN_MS) return `it ends ${timestamp(endOf(cert))}`;
+  const certificate = new X509Certificate(cert);
+  const lacking = requiredNames(settings).filter((name) => !covers(certificate, name));
+  return lacking.length > 0 ? `it lacks ${lacking.join(", ")}` : undefined;
+}
+
+/**
+ * Like {@link readIdentity}. A certificate that lacks a name or is near its end is reissued for the
+ * same key, so that enrolment lines which pin that key stay good.
+ */
+export async function loadIdentity(setup: Setup, now: number, log: Log): Promise<Identity> {
+  const { root, settings } = setup;
+  const identity = readIdentity(setup);
+  const { authority, key } = identity;
+  const reason = reasonToReissue(identity, settings, now);
+  if (!reason) return identity;
   if (!authority) {
     log.warn("the certificate needs reissuing, and server.tls.ca_key_file is not set", { reason });
     return identity;
   }
-  identity.cert = await authority.issueForServer(key.pem, certificateNames(settings), now);
+  identity.cert = await authority.issueForServer(key, certificateNames(settings), now);
   writeAtomic(resolve(root, settings.server.tls.cert_file), identity.cert, { mode: 0o644 });
   log.info("reissued the server's certificate", { reason });
   return identity;
