@@ -1,6 +1,6 @@
 import { z } from "zod/v4";
 import { formatPlace } from "../../lib/problems.ts";
-import { anyMap, anyValue, section } from "../../lib/scalars.ts";
+import { anyMap, anyValue, listOf, nonEmptyText, section } from "../../lib/scalars.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { featuresOf } from "../features.ts";
 import type { Configcrate, Content, Resource } from "../policy.ts";
@@ -27,6 +27,8 @@ export interface ConfigcrateFile {
   readable: boolean;
   /** Where its lookups are. */
   writtenLookups: Located | undefined;
+  /** Where it names the controls that it is evidence for. The policy does not carry them. */
+  writtenCompliance: Located | undefined;
   /** Set for a usercrate. */
   user?: { name: string; home?: string };
 }
@@ -35,6 +37,7 @@ export interface ConfigcrateFile {
 export const CRATE_KEYS = {
   vars: anyMap.default({}),
   lookups: anyMap.default({}),
+  compliance: z.record(z.string(), listOf(nonEmptyText)).optional(),
   resources: z.array(anyValue).default([]),
 };
 export const configcrateKeys = section(CRATE_KEYS);
@@ -69,6 +72,7 @@ export async function readCrate(
     varUses: [],
     writtenVars: root?.at("vars"),
     writtenLookups: root?.at("lookups"),
+    writtenCompliance: keys?.compliance && root?.at("compliance"),
     written: new Map(root && leading.map((resource) => [resource.name, root])),
     readable: keys !== undefined,
   };

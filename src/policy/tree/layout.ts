@@ -5,9 +5,11 @@ import type { TreeFiles } from "./files.ts";
 import type { Findings } from "./findings.ts";
 
 const YAML = /\.ya?ml$/i;
-const YAML_FOLDERS = ["configcrates", "usercrates", "hosts", "tasks", "workflows"];
+const YAML_FOLDERS = ["configcrates", "usercrates", "hosts", "tasks", "workflows", "frameworks"];
 const CONTENT_FOLDERS = ["templates", "files"];
-const TOP_FILES = ["roles.yaml", "environments.yaml"];
+const TOP_FILES = ["roles.yaml", "environments.yaml", "waivers.yaml"];
+/** A framework may also be an OSCAL catalog in JSON. */
+export const FRAMEWORK_FILE = /^frameworks\/.*\.(ya?ml|json)$/i;
 
 /** A YAML file's name without its folder and extension, which is also a configcrate's name. */
 export function stemOf(path: string): string {
@@ -40,6 +42,7 @@ export function checkLayout(findings: Findings, files: TreeFiles): void {
   for (const path of files.keys()) {
     const top = path.split("/")[0]!;
     if (CONTENT_FOLDERS.includes(top) || TOP_FILES.includes(spelledOut(path))) continue;
+    if (FRAMEWORK_FILE.test(path)) continue;
     if (!YAML_FOLDERS.includes(top) && YAML.test(path)) {
       const names = top === path ? TOP_FILES : [...YAML_FOLDERS, ...CONTENT_FOLDERS];
       const advice = nearest(top, names)

@@ -2,6 +2,7 @@ import { dirname } from "node:path/posix";
 import type { Place, Problem } from "../../lib/problems.ts";
 import { slicer } from "../../lib/timers.ts";
 import { assignmentOf, blocksAndOverrides } from "../assignment.ts";
+import { readCompliance, type TreeCompliance } from "../compliance/load.ts";
 import { configcratesOf } from "../resolve.ts";
 import { type Definitions, readDefinitions } from "../tasks/definitions.ts";
 import { userOf } from "../usercrates.ts";
@@ -37,6 +38,7 @@ export interface Tree {
   /** In the order that they are tried. */
   blocks: readonly MatchBlock[];
   definitions: Definitions;
+  compliance: TreeCompliance;
 }
 
 /** Reads and checks a whole tree. Throws one error that lists every problem in it. */
@@ -94,6 +96,10 @@ export async function loadTree(files: TreeFiles): Promise<{ tree: Tree; warnings
     commons,
     blocks,
     definitions: await readDefinitions(findings, files),
+    compliance: await readCompliance(findings, files, [
+      ...configcrates.values(),
+      ...usercrates.values(),
+    ]),
   };
   await crossCheck(findings, tree, known);
   return { tree, warnings: findings.conclude("the tree") };
