@@ -21,8 +21,13 @@ export function verb(
     .option("--json", "print the server's response as JSON")
     .addHelpText(
       "after",
-      examples(`muster ${noun.name()} ${name} ${about.example ?? ""}`.trimEnd()),
+      examples(`${pathOf(noun)} ${name} ${about.example ?? ""}`.trimEnd()),
     );
+}
+
+/** `muster compliance docs` */
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : "muster";
 }
 
 /** The client, loaded only by commands that talk to a server. */

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addAuditCommands } from "./audit.ts";
+import { addComplianceCommands } from "./compliance.ts";
 import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
@@ -30,6 +31,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addQueryCommand(program);
   addRebootsCommands(program);
   addAuditCommands(program);
+  addComplianceCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);
   addLoginCommands(program);

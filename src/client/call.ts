@@ -17,12 +17,15 @@ import { clip } from "../lib/text.ts";
 import { readEvents } from "./events.ts";
 import { type Connection, exchange } from "./transport.ts";
 
+/** A body that is streamed. A form has a `contentType` of its own, which names its boundary. */
+export type Upload = AsyncIterable<Uint8Array> & { contentType?: string };
+
 /** A route's path parameters, query and body fields, together in one object. */
 export type InputOf<R extends Route> =
   & ParamsOf<R>
   & Partial<QueryOf<R>>
   & (R["body"] extends z.ZodType ? z.input<R["body"]> : unknown)
-  & (R["upload"] extends Media ? { upload: AsyncIterable<Uint8Array> } : unknown)
+  & (R["upload"] extends Media ? { upload: Upload } : unknown)
   & { signal?: AbortSignal };
 
 /** Calls a route. A refusal is thrown with the server's status, message and hint. */
@@ -32,7 +35,7 @@ export async function call<R extends Route>(
   input: InputOf<R>,
 ): Promise<ResponseOf<R>> {
   const { upload, signal, ...fields } = input as Record<string, unknown> & {
-    upload?: AsyncIterable<Uint8Array>;
+    upload?: Upload;
     signal?: AbortSignal;
   };
   const take = (name: string): unknown => {
@@ -49,7 +52,9 @@ export async function call<R extends Route>(
     for (const value of [take(name) ?? []].flat()) query.append(name, String(value));
   }
 
-  const contentType = route.body ? "application/json" : route.upload?.contentType;
+  const contentType = route.body
+    ? "application/json"
+    : upload?.contentType ?? route.upload?.contentType;
   const response = await exchange(connection, {
     method: route.method,
     path: query.size > 0 ? `${path}?${query}` : path,

@@ -9,6 +9,7 @@ import { configRolloutApi } from "./config_rollout.ts";
 import { configTraceApi } from "./config_trace.ts";
 import { definitionsApi } from "./definitions.ts";
 import { doctorApi } from "./doctor.ts";
+import { documentsApi } from "./documents.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
@@ -32,6 +33,7 @@ export const api = {
   ...signInApi,
   ...accountsApi,
   ...auditApi,
+  ...documentsApi,
   ...bootstrapApi,
   ...enrollmentApi,
   ...envoysApi,

@@ -9,3 +9,11 @@ export function formatBytes(bytes: number): string {
   }
   return `${bytes} B`;
 }
+
+/** Reads `1048576`, `50MiB` or `5 GB` as bytes. Anything else is `undefined`. */
+export function parseBytes(text: string): number | undefined {
+  const [, amount, prefix, binary] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?)b|b)?$/i.exec(text) ?? [];
+  const power = prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0;
+  const bytes = Math.round(Number(amount) * (binary ? KIB : 1000) ** power);
+  return Number.isSafeInteger(bytes) ? bytes : undefined;
+}

@@ -1,5 +1,6 @@
 /** Schemas for what people type in YAML. Each takes every spelling that has one meaning. */
 import { z } from "zod/v4";
+import { parseBytes } from "./bytes.ts";
 import { parseDuration } from "./duration.ts";
 import { isMap, isMarked, scalarText, type Value, type ValueMap } from "./values.ts";
 
@@ -50,6 +51,9 @@ export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<n
 
 /** Milliseconds, from `30s` or `1h30m`. */
 export const duration = parsed("a duration such as 30s, 5m, 24h or 7d", parseDuration);
+
+/** Bytes, from `1048576`, `50MiB` or `5 GB`. */
+export const byteSize = parsed("a size such as 50MiB", (typed) => parseBytes(typed) || undefined);
 
 /** A {@link duration} with a floor. */
 export function durationOfAtLeast(least: string): z.ZodType<number, unknown> {

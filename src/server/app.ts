@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Clock } from "../lib/clock.ts";
 import { thisExecutable } from "../lib/executable.ts";
 import type { Log } from "../lib/log.ts";
+import { NO_COMPLIANCE } from "../policy/compliance/load.ts";
 import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
@@ -11,6 +12,7 @@ import { configMigrations, createConfig } from "./features/config/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
 import { createDoctor } from "./features/doctor/mod.ts";
+import { createDocuments, documentsMigrations } from "./features/documents/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
@@ -55,6 +57,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   tasksMigrations,
   workflowsMigrations,
   schedulesMigrations,
+  documentsMigrations,
 ];
 
 interface Platform extends Setup {
@@ -99,6 +102,9 @@ export async function createApp(platform: Platform): Promise<App> {
   const tasks = createTasks({ ...running, link, signer: keys.policy });
   const workflows = createWorkflows({ ...running, tasks });
 
+  const stated = () => config.tree()?.compliance ?? NO_COMPLIANCE;
+  const documents = createDocuments({ ...platform, stated });
+
   const features: Feature[] = [
     accounts,
     fleet,
@@ -112,6 +118,7 @@ export async function createApp(platform: Platform): Promise<App> {
       allChecks: () => features.flatMap(({ checks }) => checks ?? []),
     }),
     createAudit({ db, clock }),
+    documents,
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({
       identity,

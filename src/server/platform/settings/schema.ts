@@ -3,6 +3,7 @@ import { section } from "../../../lib/scalars.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
+import { complianceSettings } from "./compliance.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
@@ -32,6 +33,7 @@ export const settingsSchema = section({
   task: taskSettings,
   paths: pathsSettings,
   stream_edit: streamEditSettings,
+  compliance: complianceSettings,
   log: logSettings,
 }).superRefine(checkAuthMethod);
 

@@ -1,0 +1,18 @@
+import { attachment } from "../../../lib/disposition.ts";
+
+/** A file for the client to save. A browser that opens it anyway runs nothing in it. */
+export function download(
+  body: BodyInit,
+  { filename, type, headers }: { filename: string; type: string; headers?: Record<string, string> },
+): Response {
+  return new Response(body, {
+    headers: {
+      "content-type": type,
+      "content-disposition": attachment(filename),
+      "content-security-policy": "default-src 'none'; sandbox",
+      "x-content-type-options": "nosniff",
+      "cache-control": "no-store",
+      ...headers,
+    },
+  });
+}
