@@ -61,10 +61,6 @@ Deno.test("a command that outlives a killed envoy is not started again beside it
   await fleet.publish(treeOf([{ name: "seed", type: "exec", command, creates: "$HOST/seeded" }]));
   const envoy = fleet.envoy("h");
   await fleet.untilFile("h", "log", "start\n");
-  await until(
-    "it is on record",
-    () => Deno.readTextFileSync(envoy.path("commands.json")).includes("pid"),
-  );
   await envoy.killAndRestart();
   await until("it waits", () => envoy.process.stderr.includes("waiting for commands"));
   Deno.removeSync(fleet.hostPath("h", "stall"));

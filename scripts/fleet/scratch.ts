@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { unlessMissing } from "../../src/lib/errors.ts";
+import { errorCode } from "../../src/lib/errors.ts";
 import { sleep } from "../../src/lib/timers.ts";
 
 /** Files by their path inside a folder. */
@@ -37,7 +38,10 @@ export class Scratch implements Disposable {
   }
 }
 
-/** Waits until `probe` gives something truthy, and gives that. The limit only ends a hang. */
+/**
+ * Waits until `probe` gives something truthy, and gives that. A file that it cannot find is taken
+ * as not there yet. The limit only ends a hang.
+ */
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
@@ -45,7 +49,9 @@ export async function until<T>(
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = performance.now() + limitMs;
   for (;; await sleep(everyMs)) {
-    const value = await probe();
+    const value = await Promise.try(probe).catch((error) => {
+      if (errorCode(error) !== "ENOENT" || performance.now() > deadline) throw error;
+    });
     if (value) return value as NonNullable<Exclude<T, false>>;
     if (performance.now() > deadline) throw new Error(`gave up waiting until ${what}`);
   }

@@ -65,11 +65,26 @@ function trackGroup(pid: number | undefined, deadline: number): Disposable | und
   };
 }
 
-/** Runs a command line in the system's shell. */
-export function runShell(command: string, options: RunOptions): Promise<RunResult> {
-  return WINDOWS
-    ? runProgram("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", command], options)
-    : runProgram("/bin/sh", ["-c", command], options);
+/**
+ * Runs its arguments once it has read a line, which is sent after the process is on record. So an
+ * envoy that dies at any moment leaves no command running that the next one does not know of.
+ */
+const ON_CUE = ["-c", 'read -r muster_cue && exec "$@" </dev/null', "sh"];
+const CUE = Uint8Array.of(0x0a);
+
+/** Runs a command line in the system's shell, with nothing to read. Windows ignores `nice`. */
+export function runShell(
+  command: string,
+  { nice = 0, ...options }: Omit<RunOptions, "input"> & { nice?: number },
+): Promise<RunResult> {
+  if (WINDOWS) {
+    const flags = ["-NoProfile", "-NonInteractive", "-Command"];
+    return runProgram("powershell.exe", [...flags, command], options);
+  }
+  // Lowering the priority after the start would miss whatever the shell had started by then.
+  const niced = nice > 0 ? ["nice", "-n", String(nice)] : [];
+  const cued = [...ON_CUE, ...niced, "/bin/sh", "-c", command];
+  return runProgram("/bin/sh", cued, { ...options, input: CUE });
 }
 
 /**

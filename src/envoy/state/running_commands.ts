@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { z } from "zod/v4";
 import type { Log } from "../../lib/log.ts";
 import { onRunningGroups, signalGroup } from "../../lib/process.ts";
@@ -26,7 +26,8 @@ export class RunningCommands implements Disposable {
       const all = [...this.#inherited, ...ours].filter(({ birth }) => birth);
       try {
         // Not synced: the power cut that would lose this ends the commands too.
-        writeFileSync(file.path, JSON.stringify(all), { mode: 0o600 });
+        writeFileSync(`${file.path}.new`, JSON.stringify(all), { mode: 0o600 });
+        renameSync(`${file.path}.new`, file.path);
       } catch {
         // A full disk may be the very thing that the command is about to mend.
       }

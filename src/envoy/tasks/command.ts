@@ -8,7 +8,7 @@ import {
 } from "../../contract/task_orders.ts";
 import { BoundedOutput } from "../../lib/bounded_output.ts";
 import { formatDuration } from "../../lib/duration.ts";
-import { runProgram, type RunResult, runShell } from "../../lib/process.ts";
+import { type RunResult, runShell } from "../../lib/process.ts";
 
 /** An outcome as far as it is known. */
 export type Verdict = Pick<TaskOutcome, "status"> & Partial<Omit<TaskOutcome, "id">>;
@@ -26,13 +26,6 @@ interface Setting {
 
 const WINDOWS = Deno.build.os === "windows";
 
-/**
- * Runs its arguments once it has read a line, which is sent after `started`. So an envoy that dies
- * at any moment leaves no command running that the next one does not know of.
- */
-const ON_CUE = ["-c", 'read -r muster_cue && exec "$@" </dev/null', "sh"];
-const CUE = Buffer.from("\n");
-
 /** Runs an order's command in `/`, unless a guardrail stops it. */
 export async function runCommand(order: TaskOrder, setting: Setting): Promise<Verdict> {
   const { id, command, nice, timeoutMs } = order;
@@ -46,7 +39,8 @@ export async function runCommand(order: TaskOrder, setting: Setting): Promise<Ve
     return { status: "blocked", reason: "a value with a quote in it is not safe in PowerShell" };
   }
 
-  const options = {
+  const result = await runShell(command, {
+    nice,
     timeoutMs,
     signal,
     cwd: "/",
@@ -56,14 +50,7 @@ export async function runCommand(order: TaskOrder, setting: Setting): Promise<Ve
       setting.started(pid);
       if (WINDOWS && nice > 0) setPriority(pid, nice);
     },
-  };
-  // Lowering the priority after the start would miss whatever the shell had started by then.
-  const niced = nice > 0 ? ["nice", "-n", String(nice)] : [];
-  const cued = [...ON_CUE, ...niced, "/bin/sh", "-c", command];
-  const result =
-    await (WINDOWS
-      ? runShell(command, options)
-      : runProgram("/bin/sh", cued, { ...options, input: CUE }));
+  });
   const [stdout, stderr] = [packed(mask(result.stdout)), packed(mask(result.stderr))];
   return {
     ...verdictOf(result, { timeoutMs, signal }),
