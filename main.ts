@@ -25,4 +25,5 @@ else {
   );
   defineEnvoyCommands(program.command("envoy"));
 }
-Deno.exit(await runCommandLine(program, Deno.args));
+// Not awaited, since the bundle that starts fastest is a plain function.
+void runCommandLine(program, Deno.args).then(Deno.exit);

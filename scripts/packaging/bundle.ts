@@ -25,11 +25,11 @@ export async function bundle(
 }
 
 /**
- * The envoy as one function, for `envoy_loader.js`. It loads each of Node's modules only when that
+ * A program as one function, for `loader.js`. It loads each of Node's modules only when that
  * is needed, and has no `import.meta`.
  */
-export async function envoyFunction(folder: string): Promise<string> {
-  const body = await minify(Deno.readTextFileSync(await bundle("envoy", folder, "cjs")), "cjs");
+export async function asFunction(program: Program, folder: string): Promise<string> {
+  const body = await minify(Deno.readTextFileSync(await bundle(program, folder, "cjs")), "cjs");
   // One character beyond ASCII, as some patterns have, would double the text's size in memory.
   const ascii = body.replace(
     /[\u0080-\uffff]/g,

@@ -1,10 +1,9 @@
-import { Buffer } from "node:buffer";
 import { dirname, join, relative } from "node:path";
 import $ from "dax";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { formatBytes } from "../../src/lib/bytes.ts";
-import { bundle, envoyFunction, type Program } from "./bundle.ts";
+import { asFunction, bundle, type Program } from "./bundle.ts";
 import { minify } from "./minify.ts";
 import { TARGETS } from "./runtimes.ts";
 import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
@@ -14,21 +13,23 @@ export interface Output {
   path: string;
 }
 
+/** Each function is packed once, though both executables carry the envoy's. */
+const packed = new Map<Program, string>();
+
 /** Bundles a program, and makes an executable of it for each output. */
 export async function buildExecutables(program: Program, outputs: Output[]): Promise<void> {
   const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
   try {
-    const scriptOf = async (own: Program): Promise<string> => {
-      const path = await bundle(own, scratch);
-      await Deno.writeTextFile(path, await minify(await Deno.readTextFile(path)));
-      return path;
-    };
-    const script = await scriptOf(program);
-    const scripts = {
-      program: Deno.readFileSync(script),
-      quick: program === "muster" ? Deno.readFileSync(await scriptOf("quick")) : undefined,
-      envoy: Buffer.from(await envoyFunction(scratch)),
-    };
+    const script = await bundle(program, scratch);
+    await Deno.writeTextFile(script, await minify(await Deno.readTextFile(script)));
+    // `muster` carries the envoy too, since a server hands itself out as the envoy.
+    const carried: Program[] = program === "muster" ? ["envoy", "muster", "quick"] : ["envoy"];
+    const functions = new Map<Program, string>();
+    for (const own of carried) {
+      if (!packed.has(own)) packed.set(own, await asFunction(own, scratch));
+      functions.set(own, packed.get(own)!);
+    }
+    const scripts = { script: Deno.readFileSync(script), functions };
     for (const { platform, path } of outputs) {
       const compiled = await compile(program, script, platform);
       const bytes = compiled ?? await selfExtracting(program, scripts, platform);

@@ -13,15 +13,17 @@ else base=${TMPDIR:-/tmp}/muster-$(tool id -u)
 fi
 home=$base/@ID@
 
-# An envoy idles for months, so it trades peak speed for memory. V8's cache depends on its flags.
-script=program.js cache=cache flags=
+# A command is over before collecting garbage would pay. An envoy idles for months, so it trades
+# peak speed for memory. V8's cache depends on its flags.
+script=muster.js cache=cache-cli flags=--v8-flags=--min-semi-space-size=16
 case @KIND@:${self##*/}:${1:-} in
   envoy:* | *:muster-envoy:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:envoy) cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:envoy) script=program.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:server) script=program.js cache=cache flags= ;;
   *:task | *:workflow | *:query) script=quick.js ;;
 esac
 
-if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/envoy.cjs" ] || [ ! -f "$home/$script" ]; then
+if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/$script" ] || [ ! -f "$home/envoy.cjs" ]; then
   (umask 077 && tool mkdir -p "$base") || fail "cannot make $base. Set MUSTER_RUNTIME_DIR."
   ours "$base" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
   work=$(tool mktemp -d "$base/unpacking.XXXXXX") || fail "cannot write to $base"

@@ -12,7 +12,7 @@ import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { sha256 } from "../../src/lib/digest.ts";
 import type { Program } from "./bundle.ts";
-import loader from "./envoy_loader.js" with { type: "text" };
+import loader from "./loader.js" with { type: "text" };
 import launcher from "./launcher.sh" with { type: "text" };
 import { runtimeCache, runtimeFor } from "./runtimes.ts";
 
@@ -23,7 +23,7 @@ const TAR_END_BYTES = 1024;
 
 export async function selfExtracting(
   program: Program,
-  { program: script, quick, envoy }: { program: Uint8Array; quick?: Uint8Array; envoy: Uint8Array },
+  { script, functions }: { script: Uint8Array; functions: Map<Program, string> },
   platform: AgentPlatform,
 ): Promise<Uint8Array> {
   if (platform.startsWith("windows")) return windowsZip(script, platform);
@@ -32,13 +32,12 @@ export async function selfExtracting(
     const archive = await tarOf({ deno: Deno.readFileSync(await runtimeFor(platform)) });
     return promisify(gzip)(archive.subarray(0, -TAR_END_BYTES));
   });
-  // `muster` carries the envoy's own script too, since a server hands itself out as the envoy.
-  const files = await tarOf({
-    "envoy.js": Buffer.from(loader),
-    "envoy.cjs": envoy,
-    ...program === "muster" && { "program.js": script },
-    ...quick && { "quick.js": quick },
-  });
+  const contents: Record<string, Uint8Array> = program === "muster" ? { "program.js": script } : {};
+  for (const [name, text] of functions) {
+    contents[`${name}.cjs`] = Buffer.from(text);
+    contents[`${name}.js`] = Buffer.from(loader);
+  }
+  const files = await tarOf(contents);
   const rest = await promisify(gzip)(files);
   const header = launcher
     .replace(

@@ -39,8 +39,6 @@ export function server(): Promise<Client> {
 export async function serverFor<Api extends Routes>(
   load: () => Promise<Api>,
 ): Promise<Methods<Api>> {
-  // TLS spends 50 ms seeding its random numbers. This has another thread do it while we load.
-  void crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
   const [routes, { methodsFor }, { findConnection }] = await Promise.all([
     load(),
     import("../client/methods.ts"),

@@ -14,4 +14,5 @@ const program = new Command("muster").version(VERSION);
 addTaskCommands(program);
 addWorkflowCommands(program);
 addQueryCommand(program);
-Deno.exit(await runCommandLine(program, Deno.args));
+// Not awaited, since the bundle that starts fastest is a plain function.
+void runCommandLine(program, Deno.args).then(Deno.exit);

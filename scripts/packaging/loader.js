@@ -1,21 +1,28 @@
 /**
- * Starts `envoy.cjs`, which lies beside this. Deno's own cache holds a program as it is before it
- * runs, so every function is compiled again at each start. This keeps what a command compiled.
+ * Saved as `NAME.js`, this starts `NAME.cjs` beside it. Deno's own cache holds a program as it is
+ * before it runs, so every function is compiled again at each start. This keeps what a command
+ * compiled.
  */
-// Compiling a parser for each schema costs more than an envoy's few parses win back.
+const name = import.meta.filename.slice(import.meta.dirname.length + 1, -".js".length);
+// TLS spends 50 ms seeding its random numbers. This has another thread do it while we load.
+if (name !== "envoy") {
+  crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+}
+// Compiling a parser for each schema costs more than a command's few parses win back.
 globalThis.__zod_globalConfig = { jitless: true };
 const { Script } = process.getBuiltinModule("node:vm");
 
 function start() {
-  const command = Deno.args.find((word) => /^[a-z][a-z-]{2,15}$/.test(word)) ?? "none";
-  const cachePath = `${import.meta.dirname}/cache-envoy/${command}.code`;
+  // Only the first word is sure to be ours. Caches named after arguments would pile up.
+  const command = Deno.args.find((word) => /^[a-z][a-z-]{1,15}$/.test(word)) ?? "none";
+  const cachePath = `${Deno.env.get("DENO_DIR")}/${name}.${command}.code`;
   let cachedData;
   try {
     cachedData = Deno.readFileSync(cachePath);
   } catch {
     // This command has not been run yet.
   }
-  const filename = `${import.meta.dirname}/envoy.cjs`;
+  const filename = `${import.meta.dirname}/${name}.cjs`;
   const script = new Script(Deno.readTextFileSync(filename), { filename, cachedData });
   // An envoy that stays running starts too seldom for this to be worth its memory.
   if (command !== "run" && (!cachedData || script.cachedDataRejected)) {
