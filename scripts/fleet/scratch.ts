@@ -45,7 +45,7 @@ export class Scratch implements Disposable {
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  { limitMs = 45_000, everyMs = 25 } = {},
+  { limitMs = 90_000, everyMs = 25 } = {},
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = performance.now() + limitMs;
   for (;; await sleep(everyMs)) {

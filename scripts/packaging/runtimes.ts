@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import $ from "dax";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { THIS_PLATFORM } from "../../src/lib/executable.ts";
-import { DIST } from "../paths.ts";
 
 /** Each platform's name for `deno compile`, and the npm package in which Deno's makers ship it. */
 export const TARGETS: Record<AgentPlatform, { triple: string; npm: string }> = {
@@ -18,7 +18,8 @@ export const HOST = `${THIS_PLATFORM.os}/${THIS_PLATFORM.arch}` as AgentPlatform
 
 /** Where downloads and compressed runtimes are kept between builds. */
 export function runtimeCache(platform: AgentPlatform): string {
-  const folder = join(DIST, ".cache", Deno.version.deno, platform);
+  const caches = Deno.env.get("XDG_CACHE_HOME") || join(homedir(), ".cache");
+  const folder = join(caches, "muster-build", Deno.version.deno, platform);
   Deno.mkdirSync(folder, { recursive: true });
   return folder;
 }
