@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { countArgument } from "../lib/command_line.ts";
 import { paint, print, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
@@ -42,4 +42,36 @@ export function addAuditCommands(program: Command): void {
       });
       if (!verdict.valid) Deno.exitCode = 1;
     });
+
+  verb(noun, "verify-bundle <file>", {
+    does: "Check a bundle's digests, signature and hash chain, with no server. Exits 1 on a fault.",
+    example: "muster-audit-bundle-soc2-20300131.zip --key HEX",
+  })
+    .option("--key <hex>", 'the signer, as "muster compliance signing-key" prints it', keyArgument)
+    .action(async (file: string, options) => {
+      const verdict = await (await import("./verify_bundle.ts")).verifyBundle(file, options.key);
+      show(options, verdict, ({ valid, problems, manifest, key_checked }) => {
+        for (const warning of manifest?.warnings ?? []) {
+          remark(paint("yellow", "warning: "), warning);
+        }
+        if (!valid || !manifest) {
+          return print(paint("red", "The bundle is not valid"), `:\n  ${problems.join("\n  ")}`);
+        }
+        const { framework, generated_at, artifacts, audit_chain, public_key } = manifest;
+        print(
+          paint("green", "The bundle is valid"),
+          `: ${framework} at ${generated_at}, with ${count(artifacts.length, "file")} and ` +
+            `${
+              count(audit_chain.entries, "audit entry", "audit entries")
+            }, signed by ${public_key}.`,
+        );
+        if (!key_checked) remark("Anyone can sign a bundle. To know whose it is, give --key.");
+      });
+      if (!verdict.valid) Deno.exitCode = 1;
+    });
+}
+
+function keyArgument(text: string): string {
+  if (/^[0-9a-f]{64}$/i.test(text.trim())) return text.trim().toLowerCase();
+  throw new InvalidArgumentError("Give 64 hexadecimal digits.");
 }

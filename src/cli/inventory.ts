@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { InventoryEntry } from "../contract/traits.ts";
 import { examples } from "../lib/command_line.ts";
+import { csvLine } from "../lib/csv.ts";
 import { print, printJson, printTable, remark } from "../lib/terminal.ts";
 import { server } from "./define.ts";
 
@@ -41,7 +42,7 @@ async function inventory({ where, show, json, csv }: Options): Promise<void> {
     ...columns.map((path) => Object.hasOwn(traits, path) ? traits[path] : undefined),
   ]);
   const heading = ["hostname", "ip_address", ...columns];
-  if (csv) { for (const row of [heading, ...rows]) print(row.map(csvField).join(",")); }
+  if (csv) { for (const row of [heading, ...rows]) print(csvLine(row.map(csvCell))); }
   else if (rows.length === 0) remark("No host matches.");
   else printTable(["HOSTNAME", "ADDRESS", ...columns], rows.map((row) => row.map(cellText)));
 }
@@ -61,9 +62,6 @@ function cellText(value: unknown): string {
   return Array.isArray(value) ? value.map(text).join(" ") : text(value ?? "");
 }
 
-/** Text that a spreadsheet would take for a formula gets an apostrophe in front. */
-function csvField(value: unknown): string {
-  const text = cellText(value);
-  const safe = typeof value !== "number" && /^(\s*[=+\-@]|[\t\r])/.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+function csvCell(value: unknown): string | number {
+  return typeof value === "number" ? value : cellText(value);
 }

@@ -4,6 +4,7 @@ import { addComplianceCommands } from "./compliance.ts";
 import { addConfigCommands } from "./config.ts";
 import { addEnrollTokenCommands } from "./enroll_token.ts";
 import { addEnvoysCommands } from "./envoys.ts";
+import { addExportCommands } from "./export.ts";
 import { addInventoryCommand } from "./inventory.ts";
 import { addLoginCommands } from "./login.ts";
 import { addFleetCommands } from "./overview.ts";
@@ -32,6 +33,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addRebootsCommands(program);
   addAuditCommands(program);
   addComplianceCommands(program);
+  addExportCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);
   addLoginCommands(program);

@@ -1,6 +1,7 @@
 import { accountsApi } from "./accounts.ts";
 import { auditApi } from "./audit.ts";
 import { bootstrapApi } from "./bootstrap.ts";
+import { complianceApi } from "./compliance.ts";
 import { configApi } from "./config.ts";
 import { configHistoryApi } from "./config_history.ts";
 import { configOrphansApi } from "./config_orphans.ts";
@@ -12,6 +13,7 @@ import { doctorApi } from "./doctor.ts";
 import { documentsApi } from "./documents.ts";
 import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
+import { exportsApi } from "./exports.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
 import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
@@ -33,7 +35,9 @@ export const api = {
   ...signInApi,
   ...accountsApi,
   ...auditApi,
+  ...complianceApi,
   ...documentsApi,
+  ...exportsApi,
   ...bootstrapApi,
   ...enrollmentApi,
   ...envoysApi,

@@ -10,3 +10,8 @@ export function timestamp(ms: number): string {
 export function timestampOrNull(ms: number | null): string | null {
   return ms === null ? null : timestamp(ms);
 }
+
+/** The date in UTC, as `2030-01-31`. */
+export function dateOf(ms: number): string {
+  return timestamp(ms).slice(0, 10);
+}

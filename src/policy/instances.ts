@@ -13,6 +13,8 @@ const MOST_INSTANCES = 10_000;
 
 /** The summary of a resource that its condition keeps idle. */
 export const WHEN_IS_FALSE = '"when" is false';
+/** That of one whose `for_each` is empty. */
+export const NO_ITEMS = '"for_each" has no items';
 
 /** A resource itself, or one item of its `for_each`. */
 export interface Instance {
@@ -52,7 +54,7 @@ export async function instancesOf(resource: Resource, scope: CrateScope): Promis
       const instance = { name: `${name}[${key}]`, scope: scope.withItem({ value, hadEmpty }) };
       instances.push(await judged(instance, perItem ? condition : undefined));
     }
-    return instances.length > 0 ? instances : [{ name, scope, idle: '"for_each" has no items' }];
+    return instances.length > 0 ? instances : [{ name, scope, idle: NO_ITEMS }];
   } catch (error) {
     return [{ name, scope, fault: describeError(error) }];
   }

@@ -8,6 +8,7 @@ import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
+import { complianceMigrations, createCompliance } from "./features/compliance/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
@@ -15,6 +16,7 @@ import { createDoctor } from "./features/doctor/mod.ts";
 import { createDocuments, documentsMigrations } from "./features/documents/mod.ts";
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
+import { createExports } from "./features/exports/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createMetrics } from "./features/metrics/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
@@ -58,6 +60,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   workflowsMigrations,
   schedulesMigrations,
   documentsMigrations,
+  complianceMigrations,
 ];
 
 interface Platform extends Setup {
@@ -104,6 +107,15 @@ export async function createApp(platform: Platform): Promise<App> {
 
   const stated = () => config.tree()?.compliance ?? NO_COMPLIANCE;
   const documents = createDocuments({ ...platform, stated });
+  const observed = {
+    ...platform,
+    envoys,
+    traits,
+    events,
+    runs: runs.store,
+    policyOf: config.policyOf,
+  };
+  const compliance = createCompliance({ ...observed, stated, documents, onRun: runs.onRun });
 
   const features: Feature[] = [
     accounts,
@@ -119,6 +131,8 @@ export async function createApp(platform: Platform): Promise<App> {
     }),
     createAudit({ db, clock }),
     documents,
+    compliance,
+    createExports(observed),
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({
       identity,

@@ -1,3 +1,4 @@
+import { HOUR, MINUTE } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { sleep } from "../../lib/timers.ts";
@@ -46,4 +47,14 @@ export async function repeat(
     }
     await sleep(everyMs, signal);
   }
+}
+
+/** Takes a day's snapshot anew every hour, so that the day's last stands, whenever the server ran. */
+export async function snapshotDaily(
+  how: Omit<Repeating, "everyMs">,
+  snapshot: () => Promise<void>,
+): Promise<void> {
+  // Just after a start, envoys that have yet to reconnect would be recorded as an outage.
+  await sleep(2 * MINUTE, how.signal);
+  await repeat({ ...how, everyMs: HOUR }, snapshot);
 }

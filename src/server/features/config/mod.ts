@@ -9,7 +9,7 @@ import { handle } from "../../platform/http/handler.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
-import type { Registry } from "../envoys/mod.ts";
+import type { Envoy, Registry } from "../envoys/mod.ts";
 import type { Link, Questions } from "../link/mod.ts";
 import type { RunStore } from "../runs/mod.ts";
 import type { SecretSupply } from "../secrets/mod.ts";
@@ -51,6 +51,10 @@ interface Deps {
 export interface Config extends Feature {
   /** The tree in force for the fleet at large, which one that is being staged is not yet. */
   tree(): Tree | undefined;
+  /** What an envoy is being served, once any tree is. */
+  policyOf(
+    envoy: Envoy,
+  ): { hash: string; configcrates: string[]; environment?: string } | undefined;
   /** How many envoys use or watch any of these secrets. */
   audienceOf(paths: readonly string[]): number;
 }
@@ -79,6 +83,12 @@ export async function createConfig(deps: Deps): Promise<Config> {
   });
   return {
     tree: () => distribution.general?.served.tree,
+    policyOf(envoy): ReturnType<Config["policyOf"]> {
+      const policy = distribution.parcelFor(envoy)?.policy;
+      if (!policy) return undefined;
+      const { body: { hash }, configcrates, environment } = policy;
+      return { hash, configcrates, environment };
+    },
     audienceOf: (paths) =>
       envoys.active().filter((envoy) => {
         const policy = distribution.parcelFor(envoy)?.policy;

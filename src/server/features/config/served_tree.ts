@@ -10,6 +10,8 @@ import type { Tree } from "../../../policy/tree/load.ts";
 export interface ServedPolicy {
   body: DocumentBody;
   matched: boolean;
+  configcrates: string[];
+  environment: string | undefined;
   /** The digests of the files that it names. */
   content: ReadonlySet<string>;
   /** By configcrate, of those that have any. */
@@ -60,6 +62,8 @@ export class ServedTree {
     return {
       body: documentBody(policy),
       matched: block !== undefined,
+      configcrates: policy.configcrates.map(({ name }) => name),
+      environment: block?.environment,
       content: new Set(Object.values(policy.files).map(({ sha256 }) => sha256)),
       lookups: policy.configcrates.flatMap(({ name, lookups }) => lookups ? [[name, lookups]] : []),
       usedSecrets: policy.secrets ?? [],

@@ -14,6 +14,7 @@ import { overviewPages } from "./pages/mod.ts";
 import { searchRoute } from "./search.ts";
 import { firstSampleSince, insertSample, pruneSamples, worstSamples } from "./store.ts";
 
+export { takeSample } from "./census.ts";
 export { overviewMigrations } from "./store.ts";
 
 interface Deps {

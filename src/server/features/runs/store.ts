@@ -27,12 +27,19 @@ export interface StoredRun {
   report: RunReport;
 }
 
-/** Where runs are kept. Both lists are newest first. */
+/** A run with its place in the order of arrival. */
+export interface NumberedRun extends StoredRun {
+  seq: number;
+}
+
+/** Where runs are kept. `of` and `eventful` give the newest first. */
 export interface RunStore {
   add(tx: Tx, run: StoredRun): void;
   of(envoyId: string, limit: number): RunReport[];
   /** The fleet's runs that changed something or failed, among its last {@link MOST_SCANNED}. */
   eventful(limit: number): StoredRun[];
+  /** Those received since a time, from one place on, oldest first. They are read as needed. */
+  arrived(filter: { since: number; fromSeq: number; envoyIds?: string[] }): Iterable<NumberedRun>;
 }
 
 /** Runs that did nothing are passed over, but only so far back, so that the answer is quick. */
@@ -50,6 +57,19 @@ export function databaseRuns(db: Reader): RunStore {
       return db.all<{ report: string }>(sql, envoyId, limit).map(({ report }) =>
         JSON.parse(report)
       );
+    },
+    *arrived({ since, fromSeq, envoyIds }): Generator<NumberedRun> {
+      const start = "SELECT seq FROM runs WHERE received_at >= ? ORDER BY received_at, seq LIMIT 1";
+      const first = db.get<{ seq: number }>(start, since)?.seq;
+      const sql = `SELECT seq, envoy_id AS envoyId, received_at AS receivedAt, report FROM runs
+        WHERE seq >= ? ${envoyIds ? "AND envoy_id IN (SELECT value FROM json_each(?))" : ""}
+        ORDER BY seq LIMIT 20`;
+      const among = envoyIds ? [JSON.stringify(envoyIds)] : [];
+      for (let next = first && Math.max(first, fromSeq); next !== undefined;) {
+        const rows = db.all<Omit<NumberedRun, "report"> & { report: string }>(sql, next, ...among);
+        for (const row of rows) yield { ...row, report: JSON.parse(row.report) };
+        next = rows.length > 0 ? rows.at(-1)!.seq + 1 : undefined;
+      }
     },
     eventful: (limit) =>
       db.all<Omit<StoredRun, "report"> & { report: string }>(

@@ -22,13 +22,13 @@ interface Deps {
 }
 
 export interface TraitChanges {
-  /** Calls `listener` with the groups of some envoy that have changed. */
-  onChange(listener: (groups: string[]) => void): void;
+  /** Calls `listener` with the groups of an envoy that have changed. */
+  onChange(listener: (groups: string[], envoyId: string) => void): void;
 }
 
 /** What hosts report about themselves. They send only the groups that have changed. */
 export function createTraits({ db, envoys, link, clock }: Deps): Feature & TraitChanges {
-  const listeners: ((groups: string[]) => void)[] = [];
+  const listeners: ((groups: string[], envoyId: string) => void)[] = [];
   const reports = loadReports(db);
   const askedFor = new WeakMap<Session, string>();
 
@@ -46,7 +46,7 @@ export function createTraits({ db, envoys, link, clock }: Deps): Feature & Trait
     reports.set(id, report);
     askedFor.delete(session);
     const groups = [...Object.keys(update.changed), ...update.removed];
-    for (const listener of listeners) listener(groups);
+    for (const listener of listeners) listener(groups, id);
   });
 
   const collectedAt = (id: string): string | null => reports.get(id)?.collected_at ?? null;

@@ -1,5 +1,5 @@
+import { entryHash, hashedFields } from "../../../contract/audit_hash.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
-import { sha256 } from "../../../lib/digest.ts";
 import type { Actor } from "../caller.ts";
 import type { Connection } from "../database/connection.ts";
 import type { Migrations } from "../database/migrations.ts";
@@ -22,28 +22,6 @@ export const auditMigrations: Migrations = {
      CREATE INDEX audit_log_by_time ON audit_log (timestamp);`,
   ],
 };
-
-export interface AuditRow {
-  id: number;
-  timestamp: string;
-  event_type: string;
-  actor: string;
-  source: string;
-  summary: string;
-  payload: string;
-  prev_hash: string;
-  hash: string;
-}
-
-function hashedFields(row: Omit<AuditRow, "hash">): (string | number)[] {
-  const { id, timestamp, event_type, actor, source, summary, payload, prev_hash } = row;
-  return [id, timestamp, event_type, actor, source, summary, payload, prev_hash];
-}
-
-/** SHA-256 of the compact JSON array of a row's other columns, in the table's order. */
-export function entryHash(row: Omit<AuditRow, "hash">): string {
-  return sha256(JSON.stringify(hashedFields(row)));
-}
 
 interface Entry {
   actor: Actor;

@@ -1,8 +1,9 @@
 import type { AuditEvent, AuditVerdict } from "../../../contract/audit.ts";
+import { type AuditRow, entryHash } from "../../../contract/audit_hash.ts";
 import { nextTurn } from "../../../lib/timers.ts";
 import type { Reader } from "../database/connection.ts";
 import type { Database } from "../database/database.ts";
-import { AuditChain, type AuditRow, entryHash } from "./chain.ts";
+import { AuditChain } from "./chain.ts";
 import { GENESIS, type Link } from "./head_file.ts";
 
 const SLICE = 500;
@@ -97,4 +98,22 @@ function faultIn(row: AuditRow, previous: Link, head: Link): Fault | undefined {
 function missing(first: number, last: number): Fault {
   const which = first === last ? `entry ${first} is` : `entries ${first} to ${last} are`;
   return { id: first, error: `${which} missing` };
+}
+
+/**
+ * From the first entry at or after a time, to the one that is last now. It goes by id from there,
+ * so that a clock that was set back leaves no gap in the chain.
+ */
+export function entriesSince(db: Reader, since: string): Iterable<AuditRow> {
+  const { first, last } = db.get<{ first: number | null; last: number }>(
+    `SELECT (SELECT min(id) FROM audit_log INDEXED BY audit_log_by_time WHERE timestamp >= ?) AS first,
+            (SELECT max(id) FROM audit_log) AS last`,
+    since,
+  )!;
+  const sql = "SELECT * FROM audit_log WHERE id BETWEEN ? AND ? ORDER BY id";
+  return (function* (): Generator<AuditRow> {
+    for (let from = first ?? last; from <= last; from += SLICE) {
+      yield* db.all<AuditRow>(sql, from, Math.min(from + SLICE - 1, last));
+    }
+  })();
 }

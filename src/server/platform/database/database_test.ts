@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Scratch } from "../../../../scripts/fleet/mod.ts";
 import { createLog } from "../../../lib/log.ts";
-import { entryHash } from "../audit/chain.ts";
+import { entryHash } from "../../../contract/audit_hash.ts";
 import { verifyChain } from "../audit/queries.ts";
 import { SYSTEM } from "../caller.ts";
 import { Database } from "./database.ts";

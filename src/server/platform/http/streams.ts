@@ -75,7 +75,8 @@ function* jsonPieces(value: unknown): Generator<string> {
   } else yield JSON.stringify(value);
 }
 
-async function* inChunks(pieces: Iterable<string>): AsyncGenerator<Uint8Array> {
+/** Text as bytes, letting other work run between chunks. */
+export async function* inChunks(pieces: Iterable<string>): AsyncGenerator<Uint8Array> {
   const [pause, encoder] = [slicer(), new TextEncoder()];
   let text = "";
   for (const piece of pieces) {

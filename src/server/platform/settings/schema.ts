@@ -3,7 +3,7 @@ import { section } from "../../../lib/scalars.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
-import { complianceSettings } from "./compliance.ts";
+import { complianceSettings, exportSettings, grcSettings } from "./compliance.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { maintenanceSettings } from "./maintenance.ts";
@@ -34,6 +34,8 @@ export const settingsSchema = section({
   paths: pathsSettings,
   stream_edit: streamEditSettings,
   compliance: complianceSettings,
+  export: exportSettings,
+  grc: grcSettings,
   log: logSettings,
 }).superRefine(checkAuthMethod);
 
