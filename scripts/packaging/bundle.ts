@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import $ from "dax";
 import { ROOT } from "../paths.ts";
 import { minify } from "./minify.ts";
@@ -11,17 +11,41 @@ export const PROGRAMS = {
 } as const;
 export type Program = keyof typeof PROGRAMS;
 
-/** Makes one self-contained script of a program in `folder`, and gives its path. */
+/** Each file here becomes a script of its own, so that not even its text is loaded until used. */
+const LIBRARIES = "src/server/platform/libraries";
+const LIBRARY_IMPORT = /import\("[./\w]*\/libraries\/(\w+)\.ts"\)/g;
+
+/** Makes the scripts that `muster` loads from beside itself, and gives their paths. */
+export async function bundleLibraries(folder: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { name } of Deno.readDirSync(join(ROOT, LIBRARIES))) {
+    paths.push(join(folder, `${basename(name, ".ts")}.js`));
+    await denoBundle(["-o", paths.at(-1)!, join(LIBRARIES, name)]);
+  }
+  return paths.sort();
+}
+
+/** Makes one script of a program in `folder`, and gives its path. */
 export async function bundle(
   program: Program,
   folder: string,
   format: "esm" | "cjs" = "esm",
 ): Promise<string> {
   const output = join(folder, `${program}.${format === "esm" ? "js" : format}`);
-  const args = ["--format", format, "-o", output, PROGRAMS[program]];
-  const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
-  if (result.code !== 0) throw new Error(`could not bundle ${program}:\n${result.stderr}`);
+  const apart = [...Deno.readDirSync(join(ROOT, LIBRARIES))]
+    .map(({ name }) => `--external=*/libraries/${name}`);
+  await denoBundle([...apart, "--format", format, "-o", output, PROGRAMS[program]]);
+  // The server is never one of the functions, which is as well, since they could not import.
+  if (format === "cjs") return output;
+  // Deno would read a script that is named outright, long before it is wanted.
+  const beside = 'import(new URL("./$1.js", import.meta.url).href)';
+  Deno.writeTextFileSync(output, Deno.readTextFileSync(output).replace(LIBRARY_IMPORT, beside));
   return output;
+}
+
+async function denoBundle(args: string[]): Promise<void> {
+  const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
+  if (result.code !== 0) throw new Error(`could not bundle ${args.at(-1)}:\n${result.stderr}`);
 }
 
 /**

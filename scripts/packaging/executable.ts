@@ -1,9 +1,9 @@
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import $ from "dax";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { formatBytes } from "../../src/lib/bytes.ts";
-import { asFunction, bundle, type Program } from "./bundle.ts";
+import { asFunction, bundle, bundleLibraries, type Program } from "./bundle.ts";
 import { minify } from "./minify.ts";
 import { TARGETS } from "./runtimes.ts";
 import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
@@ -21,7 +21,10 @@ export async function buildExecutables(program: Program, outputs: Output[]): Pro
   const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
   try {
     const script = await bundle(program, scratch);
-    await Deno.writeTextFile(script, await minify(await Deno.readTextFile(script)));
+    const libraries = program === "muster" ? await bundleLibraries(scratch) : [];
+    for (const path of [script, ...libraries]) {
+      await Deno.writeTextFile(path, await minify(await Deno.readTextFile(path)));
+    }
     // `muster` carries the envoy too, since a server hands itself out as the envoy.
     const carried: Program[] = program === "muster" ? ["envoy", "muster", "quick"] : ["envoy"];
     const functions = new Map<Program, string>();
@@ -29,9 +32,15 @@ export async function buildExecutables(program: Program, outputs: Output[]): Pro
       if (!packed.has(own)) packed.set(own, await asFunction(own, scratch));
       functions.set(own, packed.get(own)!);
     }
-    const scripts = { script: Deno.readFileSync(script), functions };
+    const scripts = {
+      script: Deno.readFileSync(script),
+      functions,
+      libraries: Object.fromEntries(
+        libraries.map((own) => [basename(own), Deno.readFileSync(own)]),
+      ),
+    };
     for (const { platform, path } of outputs) {
-      const compiled = await compile(program, script, platform);
+      const compiled = await compile(program, { script, libraries }, platform);
       const bytes = compiled ?? await selfExtracting(program, scripts, platform);
       await Deno.mkdir(dirname(path), { recursive: true });
       writeAtomic(path, bytes, { mode: 0o755 });
@@ -49,11 +58,12 @@ export async function buildExecutables(program: Program, outputs: Output[]): Pro
 /** Gives `undefined` when the runtime cannot be downloaded. Any other failure is thrown. */
 async function compile(
   program: Program,
-  script: string,
+  { script, libraries }: { script: string; libraries: string[] },
   platform: AgentPlatform,
 ): Promise<Uint8Array | undefined> {
   const output = join(dirname(script), "compiled.exe");
   const flags = program === "envoy" ? [`--v8-flags=${ENVOY_V8_FLAGS}`] : [];
+  flags.push(...libraries.map((path) => `--include=${path}`));
   const args = [...flags, "--target", TARGETS[platform].triple, "--output", output, script];
   const { code, stderr } = await $`${Deno.execPath()} compile -A --no-config --no-check ${args}`
     .cwd(dirname(script)).quiet().noThrow();

@@ -21,9 +21,16 @@ export const ENVOY_V8_FLAGS = "--max-opt=1,--max-semi-space-size=1";
 /** Two blocks of zeros end a tar archive. */
 const TAR_END_BYTES = 1024;
 
+interface Scripts {
+  script: Uint8Array;
+  functions: Map<Program, string>;
+  /** By file name. */
+  libraries: Record<string, Uint8Array>;
+}
+
 export async function selfExtracting(
   program: Program,
-  { script, functions }: { script: Uint8Array; functions: Map<Program, string> },
+  { script, functions, libraries }: Scripts,
   platform: AgentPlatform,
 ): Promise<Uint8Array> {
   if (platform.startsWith("windows")) return windowsZip(script, platform);
@@ -37,7 +44,7 @@ export async function selfExtracting(
     contents[`${name}.cjs`] = Buffer.from(text);
     contents[`${name}.js`] = Buffer.from(loader);
   }
-  const files = await tarOf(contents);
+  const files = await tarOf({ ...contents, ...libraries });
   const rest = await promisify(gzip)(files);
   const header = launcher
     .replace(

@@ -7,6 +7,7 @@ import { addEnvoysCommands } from "./envoys.ts";
 import { addExportCommands } from "./export.ts";
 import { addInventoryCommand } from "./inventory.ts";
 import { addLoginCommands } from "./login.ts";
+import { addNotifyCommands } from "./notify.ts";
 import { addFleetCommands } from "./overview.ts";
 import { addQueryCommand } from "./query.ts";
 import { addSchedulesCommands } from "./schedules.ts";
@@ -31,6 +32,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addSchedulesCommands(program);
   addQueryCommand(program);
   addRebootsCommands(program);
+  addNotifyCommands(program);
   addAuditCommands(program);
   addComplianceCommands(program);
   addExportCommands(program);

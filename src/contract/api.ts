@@ -15,6 +15,7 @@ import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { exportsApi } from "./exports.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
+import { notificationsApi } from "./notifications.ts";
 import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
@@ -51,6 +52,7 @@ export const api = {
   ...definitionsApi,
   ...schedulesApi,
   ...queryApi,
+  ...notificationsApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,

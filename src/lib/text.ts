@@ -29,6 +29,12 @@ export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
 }
 
+/** Any text as one printable line of at most `limit` characters. */
+export function oneLine(text: string, limit: number): string {
+  const start = text.slice(0, 4 * limit).toWellFormed();
+  return clip(printable(start.replace(/[\s\u0085]+/g, " ").trim()), limit);
+}
+
 /** `1 envoy`, `3 envoys`. */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   // The first call of `toLocaleString` costs a command 20 ms.

@@ -19,6 +19,7 @@ import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createExports } from "./features/exports/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createMetrics } from "./features/metrics/mod.ts";
+import { createNotifications, notificationsMigrations } from "./features/notifications/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
@@ -55,6 +56,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   traitsMigrations,
   secretsMigrations,
   rebootsMigrations,
+  notificationsMigrations,
   configMigrations,
   tasksMigrations,
   workflowsMigrations,
@@ -88,15 +90,27 @@ export async function createApp(platform: Platform): Promise<App> {
   const events = new Events(db, clock);
   const fleet = createEnvoys({ db, events, settings, metrics, clock, log });
   const { envoys } = fleet;
+  const notifications = createNotifications({ ...platform, events, envoys, apiUrl, metrics });
   const link = createLink({ db, envoys, settings, metrics, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
   const questions = new Questions(link, keys.policy, clock);
   const traits = createTraits({ db, envoys, link, clock });
   const targets = createTargets({ db, envoys });
-  const supply = new SecretSupply(platform);
-  const runs = createRuns({ db, envoys, link, settings, clock, log });
+  const supply = new SecretSupply({ ...platform, events });
+  const runs = createRuns({ db, events, envoys, link, settings, clock, log });
   const config = await createConfig(
-    { ...platform, envoys, link, questions, traits, targets, supply, metrics, runs: runs.store },
+    {
+      ...platform,
+      events,
+      envoys,
+      link,
+      questions,
+      traits,
+      targets,
+      supply,
+      metrics,
+      runs: runs.store,
+    },
   );
 
   const published = () => config.tree()?.definitions;
@@ -145,6 +159,7 @@ export async function createApp(platform: Platform): Promise<App> {
     traits,
     createSecrets({ ...platform, supply, audienceOf: config.audienceOf }),
     createSnapshots({ db, envoys, questions }),
+    notifications,
     definitions,
     tasks,
     workflows,

@@ -2,7 +2,7 @@ import type { PublishOutcome } from "../../../contract/config.ts";
 import type { HowMade } from "../../../contract/config_history.ts";
 import type { Staging } from "../../../contract/config_rollout.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
-import { describeError, MusterError } from "../../../lib/errors.ts";
+import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { clip, listSome } from "../../../lib/text.ts";
@@ -10,6 +10,7 @@ import type { TreeFiles } from "../../../policy/tree/files.ts";
 import { loadTree } from "../../../policy/tree/load.ts";
 import { type Actor, SYSTEM } from "../../platform/caller.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import type { SecretSupply } from "../secrets/mod.ts";
 import { storeBlobs, storedFiles } from "./blob_store.ts";
 import type { Distribution } from "./distribution.ts";
@@ -33,6 +34,7 @@ import {
 
 interface Deps {
   db: Database;
+  events: Events;
   supply: SecretSupply;
   distribution: Distribution;
   lookupRefresh: LookupRefresh;
@@ -62,6 +64,7 @@ export interface PublishOptions extends Provenance {
 }
 
 const RELOAD = { how: "reload", origin: "live/" } as const;
+const FAILURE = { type: "config.reload.failure", key: "live" } as const;
 
 /** Where a caller says that a change comes from, or else just who they are. */
 export function originOf(actor: Actor, given?: string): string {
@@ -93,6 +96,7 @@ export class Configuration {
       if (manifestDigest(await manifestOf(files)) !== this.version?.digest) {
         await this.#adopt(files, { ...RELOAD, actor: SYSTEM, allowUnmatched: false });
       } else if (fault) throw fault;
+      db.write((tx) => this.#loaded(tx));
     } catch (error) {
       this.#failed(error);
     }
@@ -106,7 +110,15 @@ export class Configuration {
         await refuseUndoing(this.deps.db, { current, upload: await manifestOf(files) }, options);
       }
       const remarks = force ? { forced: force } : undefined;
-      return await this.#adopt(files, { ...options, how: "publish", remarks });
+      return await this.#adopt(files, { ...options, how: "publish", remarks }).catch((error) => {
+        // A guard's refusal, such as a freeze, is no failure.
+        if (!(error instanceof MusterError && error.status === STATUS.conflict)) {
+          const summary = `A publish by ${options.actor.name} failed`;
+          const details = { origin: options.origin, error: describeError(error) };
+          this.#tell((tx) => this.deps.events.emit(tx, { type: FAILURE.type, summary, details }));
+        }
+        throw error;
+      });
     });
   }
 
@@ -213,6 +225,11 @@ export class Configuration {
       const staged = launch.firstWave.length > 0 ? staging : undefined;
       const payload = { version, digest, origin, ...changes, ...staged, ...remarks };
       const why = remarks?.reason ? `, because ${remarks.reason}` : "";
+      this.#loaded(tx);
+      if (why) {
+        const summary = `Version ${this.version!.version} was rolled back${why}`;
+        this.deps.events.emit(tx, { type: FAILURE.type, summary, details: { origin } });
+      }
       tx.audit(
         actor,
         `config.${how}`,
@@ -255,6 +272,22 @@ export class Configuration {
     this.lastError = describeError(error);
     this.lastLoadAt = timestamp(this.deps.clock());
     this.deps.log.error("live/ is not in use; the last good configuration is served", { error });
+    const summary = "The configuration could not be loaded, and the last good one is served";
+    const details = { error: this.lastError };
+    this.#tell((tx) => this.deps.events.raise(tx, { ...FAILURE, summary, details }));
+  }
+
+  #loaded(tx: Tx): void {
+    this.deps.events.clear(tx, { ...FAILURE, summary: "The configuration loads again" });
+  }
+
+  /** What failed may be the disk, and a second failure must not hide the first. */
+  #tell(raise: (tx: Tx) => void): void {
+    try {
+      this.deps.db.write(raise);
+    } catch (error) {
+      this.deps.log.error("nobody could be told of that failure", { error });
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Tree } from "../../../policy/tree/load.ts";
 import type { Database } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Metrics } from "../../platform/metrics.ts";
@@ -34,6 +35,7 @@ export { configMigrations } from "./migrations.ts";
 interface Deps {
   root: string;
   db: Database;
+  events: Events;
   envoys: Registry;
   link: Link;
   questions: Questions;

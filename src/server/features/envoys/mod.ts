@@ -1,5 +1,6 @@
 import { CONVERGENCE } from "../../../contract/envoys.ts";
 import type { Clock } from "../../../lib/clock.ts";
+import { SECOND } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Events } from "../../platform/events.ts";
@@ -10,6 +11,7 @@ import { envoysPages } from "./pages/mod.ts";
 import { Registry } from "./registry.ts";
 import { changingRoutes, readingRoutes } from "./routes.ts";
 import { convergenceOf, type Moment } from "./status.ts";
+import { FleetWatch } from "./watch.ts";
 
 export type { Envoy } from "./envoy.ts";
 export type { Registry } from "./registry.ts";
@@ -19,11 +21,13 @@ export { envoysMigrations } from "./store.ts";
 interface Deps {
   db: Database;
   events: Events;
-  settings: Pick<Settings, "checkin" | "tuning">;
+  settings: Pick<Settings, "checkin" | "tuning" | "smtp">;
   metrics: Metrics;
   clock: Clock;
   log: Log;
 }
+
+const WATCH_MS = 2 * SECOND;
 
 /** Who is in the fleet, and what operators have said about each. */
 export function createEnvoys(deps: Deps): Feature & { envoys: Registry } {
@@ -44,7 +48,12 @@ export function createEnvoys(deps: Deps): Feature & { envoys: Registry } {
     routes: [...readingRoutes({ db, envoys, moment }), ...changingRoutes({ db, envoys, moment })],
     async run(signal): Promise<void> {
       const everyMs = settings.tuning.last_seen_flush;
-      await repeat({ name: "saving check-in times", everyMs, log, signal }, () => envoys.flush());
+      const { threshold } = settings.smtp.events["convergence.threshold"];
+      const watch = new FleetWatch({ ...deps, envoys, moment, threshold });
+      await Promise.all([
+        repeat({ name: "saving check-in times", everyMs, log, signal }, () => envoys.flush()),
+        repeat({ name: "watching the fleet", everyMs: WATCH_MS, log, signal }, () => watch.look()),
+      ]);
       await envoys.flush();
     },
   };

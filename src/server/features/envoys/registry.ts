@@ -74,7 +74,7 @@ export class Registry {
       type: "envoy.enrolled",
       summary: `${envoy.hostname} enrolled`,
       envoy,
-      details: { ip: envoy.ip, agent_version: envoy.agentVersion },
+      details: { ip: envoy.ip },
     });
     tx.afterCommit(() => {
       this.#index(envoy);

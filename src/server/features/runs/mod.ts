@@ -3,12 +3,14 @@ import { type RunReport, runResult } from "../../../contract/runs.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Log } from "../../../lib/log.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Envoy, Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
+import { announceRun } from "./events.ts";
 import { memoryRuns } from "./memory_store.ts";
 import { runsPages } from "./pages/mod.tsx";
 import { recentRunsRoute } from "./recent.ts";
@@ -18,6 +20,7 @@ export { type NumberedRun, runsMigrations, type RunStore } from "./store.ts";
 
 interface Deps {
   db: Database;
+  events: Events;
   envoys: Registry;
   link: Link;
   settings: Pick<Settings, "database" | "tuning">;
@@ -45,6 +48,7 @@ export function createRuns(deps: Deps): Runs {
     store.add(tx, { envoyId: envoy.id, receivedAt: now, report });
     envoys.update(tx, envoy, { lastRun: { status, drift, policyHash, inputsHash } });
     for (const listener of listeners) listener(tx, envoy, report);
+    announceRun(tx, deps.events, { envoy, report });
     tx.afterCommit(() => {
       envoys.touch(envoy, now, Math.max(Date.parse(report.finished_at), envoy.lastRunAt ?? 0));
     });

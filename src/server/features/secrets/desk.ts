@@ -12,6 +12,8 @@ export interface Office {
   inUse(path: string): boolean;
   /** Some secrets, or with no path any, may be other than they were. Gives the envoys affected. */
   changed(path?: string): Promise<number>;
+  /** A secret that had a value was given another. */
+  replaced?(path: string): void;
   /** No value may be kept any longer. */
   closed(): Promise<void>;
   problem(): string;
@@ -59,6 +61,7 @@ export class SecretsDesk {
     if (differs) {
       await backend.write(path, value);
       record("secret.set", path, { path });
+      if (before) this.office.replaced?.(path);
     }
     return { path, changed: differs, affected: await changed(path) };
   }

@@ -47,6 +47,9 @@ export function createSecrets(deps: Deps): Feature {
         await supply.reread(path === undefined ? supply.wanted : supply.kinOf(path), { actor });
         return path === undefined ? 0 : audienceOf(supply.kinOf(path));
       },
+      replaced(path): void {
+        if (supply.kinOf(path).length === 0) db.write((tx) => supply.announce(tx, path, actor));
+      },
       closed: () => supply.forget(),
       problem: () => supply.problem,
     });
@@ -78,7 +81,12 @@ export function createSecrets(deps: Deps): Feature {
           // So that a locked or absent backend is told to the caller, and no rotation is lost.
           await backend.read(kin[0]!);
           await supply.reread(kin, { actor: caller, anyway: true });
-        } else record(caller, "secret.rotated", path, { path });
+        } else {
+          db.write((tx) => {
+            record(caller, "secret.rotated", path, { path });
+            supply.announce(tx, path, caller);
+          });
+        }
         return { path, affected: audienceOf(kin) };
       }),
       handle(api.secretAccessed, ({ caller, body: { path } }) => {

@@ -6,12 +6,14 @@ import { type Place, type Problem, problemsError } from "../../../lib/problems.t
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { slicer } from "../../../lib/timers.ts";
 import { type Actor, SYSTEM } from "../../platform/caller.ts";
-import type { Database } from "../../platform/database/database.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
 import { Denial, type Secret, type SecretBackend } from "../../platform/secrets/backend.ts";
 import { findSighting, saveSighting } from "./store.ts";
 
 interface Deps {
   db: Database;
+  events: Events;
   secretBackend: SecretBackend;
   /** Those that `server.yaml` uses. */
   ownSecrets: ReadonlySet<string>;
@@ -137,6 +139,12 @@ export class SecretSupply {
     });
   }
 
+  /** Raises the event of a rotation. Those of wanted secrets are noticed and raised here. */
+  announce(tx: Tx, path: string, { name: by }: Actor): void {
+    const summary = `The secret ${path} was rotated`;
+    this.deps.events.emit(tx, { type: "secret.rotated", summary, details: { path, by } });
+  }
+
   /** Drops every value, as when the store is locked, and notes why none can be read. */
   async forget(): Promise<void> {
     await this.#queue.run(() => Promise.resolve(this.#held.clear()));
@@ -165,7 +173,9 @@ export class SecretSupply {
     if (rotated || !last) {
       db.write((tx) => {
         saveSighting(tx, path, { revision, rotations });
-        if (rotated) tx.audit(actor, "secret.rotated", path, { path });
+        if (!rotated) return;
+        tx.audit(actor, "secret.rotated", path, { path });
+        this.announce(tx, path, actor);
       });
     }
     if (rotated || !this.#held.has(path)) this.generation++;

@@ -1,6 +1,6 @@
 import { durationOfAtLeast, parsed, section } from "../../../lib/scalars.ts";
 
-const percent = parsed("a percentage from 0 to 100", (typed) => {
+export const percent = parsed("a percentage from 0 to 100", (typed) => {
   const number = Number(/^(\d+(?:\.\d+)?) ?%?$/.exec(typed)?.[1]);
   return number <= 100 ? number : undefined;
 });

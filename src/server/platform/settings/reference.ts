@@ -17,7 +17,8 @@ export function describeSettings(
   path: string[] = [],
 ): SettingDescription[] {
   const shape = shapeOf(schema);
-  if (shape) {
+  // A map with many keys that are alike is described `whole`.
+  if (shape && !schema.meta()?.whole) {
     return Object.entries(shape).flatMap(([key, inner]) => describeSettings(inner, [...path, key]));
   }
   const usual = schema instanceof z.ZodPrefault ? schema.def.defaultValue : undefined;

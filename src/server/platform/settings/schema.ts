@@ -6,11 +6,13 @@ import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts
 import { complianceSettings, exportSettings, grcSettings } from "./compliance.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
+import { integrationsSettings } from "./integrations.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { publishSettings } from "./publish.ts";
 import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
+import { notificationsSettings, smtpSettings } from "./smtp.ts";
 import { streamEditSettings } from "./stream_edit.ts";
 import { taskSettings } from "./task.ts";
 
@@ -31,6 +33,9 @@ export const settingsSchema = section({
   rate_limit: rateLimitSettings,
   maintenance: maintenanceSettings,
   task: taskSettings,
+  smtp: smtpSettings,
+  integrations: integrationsSettings,
+  notifications: notificationsSettings,
   paths: pathsSettings,
   stream_edit: streamEditSettings,
   compliance: complianceSettings,

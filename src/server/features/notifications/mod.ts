@@ -1,0 +1,83 @@
+import type { Clock } from "../../../lib/clock.ts";
+import type { Log } from "../../../lib/log.ts";
+import type { Database } from "../../platform/database/database.ts";
+import type { Events } from "../../platform/events.ts";
+import type { Feature } from "../../platform/feature.ts";
+import type { Metrics } from "../../platform/metrics.ts";
+import { keepPruned } from "../../platform/retention.ts";
+import type { Settings } from "../../platform/settings/schema.ts";
+import type { Registry } from "../envoys/mod.ts";
+import { judgeTargets } from "./check.ts";
+import { describeHost } from "./host_facts.ts";
+import { Lane } from "./lane.ts";
+import { notificationOf } from "./notification.ts";
+import { notificationsPages } from "./pages/mod.tsx";
+import { describeTargets, notificationRoutes } from "./routes.ts";
+import { countByTarget, giveUp, notificationsMigrations, pruneDeliveries } from "./store.ts";
+import { targetsOf } from "./targets.ts";
+
+export { notificationsMigrations };
+
+interface Deps {
+  root: string;
+  db: Database;
+  events: Events;
+  envoys: Registry;
+  apiUrl: string;
+  settings: Pick<Settings, "smtp" | "integrations" | "notifications" | "database" | "checkin">;
+  metrics: Metrics;
+  clock: Clock;
+  log: Log;
+}
+
+/** Telling people and other systems of events. Make it before anything that raises one. */
+export function createNotifications(deps: Deps): Feature {
+  const { db, events, settings, metrics, clock, log, apiUrl: consoleUrl } = deps;
+  const lanes = targetsOf({
+    ...deps,
+    describeHost: (id) => describeHost(deps, id),
+    attach: () => Promise.resolve([]),
+  }).map((target) => new Lane(target, { db, limits: settings.notifications, clock, log }));
+
+  events.subscribe((tx, happening) => {
+    const wanting = lanes.filter(({ target }) =>
+      target.events.includes(happening.type) && (happening.envoy || !target.channel.hostsOnly)
+    );
+    if (wanting.length === 0) return;
+    const event = notificationOf(happening, consoleUrl);
+    for (const lane of wanting) lane.add(tx, event);
+  });
+  for (const name of countByTarget(db, "pending").keys()) {
+    if (lanes.some(({ target }) => target.name === name)) continue;
+    const error = "this target is no longer in the settings";
+    db.write((tx) => giveUp(tx, name, { dueBy: Number.MAX_SAFE_INTEGER, error }));
+  }
+  for (const state of ["pending", "failed"] as const) {
+    metrics.gauge(`svc_notifications_${state}`, `Deliveries that are ${state}, by target`, {
+      label: "target",
+      read(): Record<string, number> {
+        const counts = countByTarget(db, state);
+        return Object.fromEntries(
+          lanes.map(({ target: { name } }) => [name, counts.get(name) ?? 0]),
+        );
+      },
+    });
+  }
+
+  const parts = { db, events, lanes, consoleUrl, clock };
+  return {
+    routes: notificationRoutes(parts),
+    checks: [{
+      name: "integrations",
+      scope: "server",
+      run: () => judgeTargets(describeTargets(parts)),
+    }],
+    pages: notificationsPages,
+    async run(signal): Promise<void> {
+      await Promise.all([
+        ...lanes.map((lane) => lane.run(signal)),
+        keepPruned(deps, { what: "deliveries", prune: pruneDeliveries, signal }),
+      ]);
+    },
+  };
+}
