@@ -80,18 +80,33 @@ export function addPublishCommands(noun: Command): void {
         timeout: `${timeout}ms`,
       });
       const staged = canary !== undefined || batch !== undefined;
-      if (!(options.wait ?? staged)) {
-        return show(
-          options,
-          outcome,
-          () => printOutcome(staged ? "Staging" : "Published", outcome),
-        );
-      }
       if (!options.json) printOutcome(staged ? "Staging" : "Published", outcome);
-      const rollout = await followRollout(api, { ...options, version: outcome.version, timeout });
-      if (options.json) printJson({ ...outcome, rollout });
-      else printRollout(rollout);
-      if (hasFailed(rollout)) Deno.exitCode = 1;
+      const rollout = options.wait ?? staged
+        ? await followRollout(api, { ...options, version: outcome.version, timeout })
+        : undefined;
+      if (rollout && !options.json) printRollout(rollout);
+      const failed = rollout && hasFailed(rollout);
+      const retraction = failed || outcome.removed_files.length === 0
+        ? undefined
+        : await (await import("./config_retract.ts")).offerRetraction(api, {
+          ...options,
+          outcome,
+          dir,
+        });
+      if (options.json) printJson({ ...outcome, rollout, retraction });
+      if (failed) Deno.exitCode = 1;
+    });
+
+  verb(noun, "retract <configcrate...>", {
+    does: "Draft what undoes configcrates, given by name or as files. It publishes nothing",
+    example: "nginx --out drafts",
+  })
+    .option("--out <dir>", "save the drafts there, in place of printing them")
+    .action(async (given: string[], options) => {
+      const { retract } = await import("./config_retract.ts");
+      const answer = await retract(await server(), given, options);
+      if (options.json) printJson(answer);
+      if (!answer.enabled) Deno.exitCode = 1;
     });
 
   verb(noun, "rollout [version]", { does: "Show how far a publish has come", example: "--wait" })

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addAskCommand } from "./ask.ts";
 import { addAuditCommands } from "./audit.ts";
 import { addComplianceCommands } from "./compliance.ts";
 import { addConfigCommands } from "./config.ts";
@@ -33,6 +34,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addQueryCommand(program);
   addRebootsCommands(program);
   addNotifyCommands(program);
+  addAskCommand(program);
   addAuditCommands(program);
   addComplianceCommands(program);
   addExportCommands(program);

@@ -58,7 +58,10 @@ export async function call<R extends Route>(
   const response = await exchange(connection, {
     method: route.method,
     path: query.size > 0 ? `${path}?${query}` : path,
-    headers: contentType ? { "content-type": contentType } : {},
+    headers: {
+      ...contentType && { "content-type": contentType },
+      ...isEvents(route.response) && { accept: route.response.contentType },
+    },
     body: route.body ? JSON.stringify(fields) : upload,
     signal,
   });

@@ -1,4 +1,5 @@
 import { accountsApi } from "./accounts.ts";
+import { assistantApi } from "./assistant.ts";
 import { auditApi } from "./audit.ts";
 import { bootstrapApi } from "./bootstrap.ts";
 import { complianceApi } from "./compliance.ts";
@@ -53,6 +54,7 @@ export const api = {
   ...schedulesApi,
   ...queryApi,
   ...notificationsApi,
+  ...assistantApi,
   ...configApi,
   ...configHistoryApi,
   ...configOrphansApi,

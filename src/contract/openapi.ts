@@ -45,7 +45,13 @@ function operation(name: string, route: Route): Json {
     parameters: parameters(route),
     requestBody: body && { required: true, content: content(body, "input") },
     responses: {
-      [route.status ?? 200]: { description: "Done", content: content(route.response, "output") },
+      [route.status ?? 200]: {
+        description: "Done",
+        content: {
+          ...content(route.response, "output"),
+          ...route.ifAccepted && content(route.ifAccepted, "output"),
+        },
+      },
       "4XX": {
         description: "Refused",
         content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },

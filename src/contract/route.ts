@@ -38,6 +38,8 @@ export interface Route {
   /** The most bytes of `body` or `upload`. Default 1 MiB. */
   bodyLimit?: number;
   response: z.ZodType | Media;
+  /** Another response, for a request whose `Accept` names its type. */
+  ifAccepted?: Media;
   /** Default 200. */
   status?: 200 | 201;
 }

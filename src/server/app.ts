@@ -6,6 +6,7 @@ import type { Log } from "../lib/log.ts";
 import { NO_COMPLIANCE } from "../policy/compliance/load.ts";
 import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
+import { createAssistant } from "./features/assistant/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
 import { complianceMigrations, createCompliance } from "./features/compliance/mod.ts";
@@ -160,6 +161,14 @@ export async function createApp(platform: Platform): Promise<App> {
     createSecrets({ ...platform, supply, audienceOf: config.audienceOf }),
     createSnapshots({ db, envoys, questions }),
     notifications,
+    createAssistant({
+      ...platform,
+      envoys,
+      supply,
+      config,
+      runs: runs.store,
+      handlers: () => handlers,
+    }),
     definitions,
     tasks,
     workflows,

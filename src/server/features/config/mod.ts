@@ -57,6 +57,7 @@ export interface Config extends Feature {
   policyOf(
     envoy: Envoy,
   ): { hash: string; configcrates: string[]; environment?: string } | undefined;
+  orphans: Pick<Orphans, "of">;
   /** How many envoys use or watch any of these secrets. */
   audienceOf(paths: readonly string[]): number;
 }
@@ -91,6 +92,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
       const { body: { hash }, configcrates, environment } = policy;
       return { hash, configcrates, environment };
     },
+    orphans,
     audienceOf: (paths) =>
       envoys.active().filter((envoy) => {
         const policy = distribution.parcelFor(envoy)?.policy;

@@ -20,12 +20,15 @@ export class Orphans {
       .reduce((sum, { amount }) => sum + amount, 0);
   }
 
+  of(envoyId: string): Orphan[] {
+    const sql = "SELECT json FROM config_orphans WHERE envoy_id = ? AND amount > 0";
+    return JSON.parse(this.db.get<{ json: string }>(sql, envoyId)?.json ?? "[]");
+  }
+
   /** The envoys that have any, in hostname order. */
   list(): { envoy_id: string; hostname: string; orphans: Orphan[] }[] {
-    const sql = "SELECT json FROM config_orphans WHERE envoy_id = ? AND amount > 0";
-    return this.envoys.active().flatMap(({ id, hostname }) => {
-      const row = this.db.get<{ json: string }>(sql, id);
-      return row ? [{ envoy_id: id, hostname, orphans: JSON.parse(row.json) }] : [];
-    });
+    return this.envoys.active()
+      .map(({ id, hostname }) => ({ envoy_id: id, hostname, orphans: this.of(id) }))
+      .filter(({ orphans }) => orphans.length > 0);
   }
 }

@@ -2,6 +2,7 @@ import type { SecretsInput } from "../../../contract/policy_inputs.ts";
 import { entryOf, isServerSecret } from "../../../contract/secret_path.ts";
 import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
+import { Masker } from "../../../lib/masker.ts";
 import { type Place, type Problem, problemsError } from "../../../lib/problems.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { slicer } from "../../../lib/timers.ts";
@@ -137,6 +138,15 @@ export class SecretSupply {
       }
       if (this.generation !== generation) this.#listeners.forEach((listener) => listener());
     });
+  }
+
+  /** Hides the secrets that the trees and `server.yaml` use, as far as they can be read now. */
+  async masker(): Promise<Masker> {
+    const { ownSecrets, secretBackend } = this.deps;
+    const own = await Promise.all(
+      [...ownSecrets].map((path) => secretBackend.read(path).catch(() => undefined)),
+    );
+    return new Masker([...this.#held.values(), ...own].flatMap((secret) => secret?.value ?? []));
   }
 
   /** Raises the event of a rotation. Those of wanted secrets are noticed and raised here. */

@@ -13,20 +13,12 @@ import {
 } from "../../../lib/scalars.ts";
 import { didYouMean } from "../../../lib/suggest.ts";
 import { isMap, scalarText, valueAt } from "../../../lib/values.ts";
+import { serviceUrl } from "./network.ts";
 
 /** The name of the target that `smtp` makes. */
 export const MAIL_TARGET = "mail";
 
-/** It is never repeated in an error, since a webhook's address is its password. */
-const url = asText(
-  z.string().trim()
-    .refine((text) => /^https?:$/.test(URL.parse(text)?.protocol ?? ""), {
-      error: "must be an http or https URL",
-      abort: true,
-    })
-    .refine((text) => !new URL(text).username, "must not hold a user name or a password"),
-);
-const base = url.transform((text) => text.replace(/\/+$/, ""));
+const base = serviceUrl.transform((text) => text.replace(/\/+$/, ""));
 /** What goes into a header. A value that was piped into the secrets store may end in a newline. */
 const word = asText(z.string().trim().regex(/^[ -~]+$/, "must be one line of ASCII"));
 const basic = { username: nonEmptyText.optional(), password: nonEmptyText.optional() };
@@ -48,12 +40,12 @@ const COMMON = {
 
 const VENDORS = {
   webhook: {
-    url,
+    url: serviceUrl,
     secret: nonEmptyText.optional(),
     headers: z.record(z.string().regex(/^[\w-]+$/), word).prefault({}),
   },
-  slack: { webhook_url: url },
-  teams: { webhook_url: url },
+  slack: { webhook_url: serviceUrl },
+  teams: { webhook_url: serviceUrl },
   pagerduty: { routing_key: word, url: base.prefault("https://events.pagerduty.com") },
   opsgenie: { api_key: word, url: base.prefault("https://api.opsgenie.com") },
   connectwise: {

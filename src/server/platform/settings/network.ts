@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod/v4";
-import { parsed } from "../../../lib/scalars.ts";
+import { asText, parsed } from "../../../lib/scalars.ts";
 
 /** Strict, because the library would also read `10/8` and `010.0.0.0/8`, and not as meant. */
 export const network = parsed("a network such as 10.0.0.0/8", (text) => {
@@ -22,3 +22,13 @@ export function isLoopback(host: string): boolean {
 export const webUrl = parsed("an http or https URL", (text) => {
   return /^https?:$/.test(URL.parse(text)?.protocol ?? "") ? text : undefined;
 });
+
+/** Where the server sends requests. No error repeats it: a webhook's address is its password. */
+export const serviceUrl = asText(
+  z.string().trim()
+    .refine((text) => /^https?:$/.test(URL.parse(text)?.protocol ?? ""), {
+      error: "must be an http or https URL",
+      abort: true,
+    })
+    .refine((text) => !new URL(text).username, "must not hold a user name or a password"),
+);

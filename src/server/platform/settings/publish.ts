@@ -1,4 +1,4 @@
-import { durationOfAtLeast, parsed, section } from "../../../lib/scalars.ts";
+import { durationOfAtLeast, flag, parsed, section } from "../../../lib/scalars.ts";
 
 export const percent = parsed("a percentage from 0 to 100", (typed) => {
   const number = Number(/^(\d+(?:\.\d+)?) ?%?$/.exec(typed)?.[1]);
@@ -12,4 +12,7 @@ export const publishSettings = section({
   ),
   rollback_window: durationOfAtLeast("1s").prefault("5m")
     .describe("For how long that is watched, once every envoy has been given the change."),
+  retraction: flag.prefault(false).describe(
+    "Draft a configcrate that undoes each one that a publish removes. It needs `ai.enabled`.",
+  ),
 });

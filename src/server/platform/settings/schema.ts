@@ -1,5 +1,6 @@
 import type { z } from "zod/v4";
 import { section } from "../../../lib/scalars.ts";
+import { aiSettings } from "./ai.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
@@ -36,6 +37,7 @@ export const settingsSchema = section({
   smtp: smtpSettings,
   integrations: integrationsSettings,
   notifications: notificationsSettings,
+  ai: aiSettings,
   paths: pathsSettings,
   stream_edit: streamEditSettings,
   compliance: complianceSettings,

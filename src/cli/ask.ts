@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import type { Methods } from "../client/methods.ts";
+import type { askForEvents, assistantApi, Question } from "../contract/assistant.ts";
+import { examples } from "../lib/command_line.ts";
+import { describeError, MusterError } from "../lib/errors.ts";
+import { paint, print, printJson, remark } from "../lib/terminal.ts";
+import { count } from "../lib/text.ts";
+import { serverFor } from "./define.ts";
+import { askLine, interactive, misuse, readStdin } from "./prompts.ts";
+
+export function addAskCommand(program: Command): void {
+  program.command("ask [question...]")
+    .description("Ask the assistant about the fleet. Without a question, hold a conversation")
+    .option("--envoy <hostname>", "the host that it is about")
+    .option("--json", "print the server's response as JSON")
+    .addHelpText("after", examples('muster ask "which hosts fail, and why?"'))
+    .action(async (words: string[], { envoy, json }) => {
+      const context = { envoy };
+      if (words.length === 0 && interactive() && !json) return converse(context);
+      const question = words.join(" ") || (interactive() ? "" : await readStdin());
+      if (!question.trim()) throw misuse("give a question, as arguments or on standard input");
+      if (json) printJson(await (await assistant()).ask({ question, context }));
+      else await printAnswer({ question, context });
+    });
+}
+
+function assistant(): Promise<
+  Methods<{ ask: typeof assistantApi.ask; askForEvents: typeof askForEvents }>
+> {
+  return serverFor(async () => {
+    const { assistantApi: { ask }, askForEvents } = await import("../contract/assistant.ts");
+    return { ask, askForEvents };
+  });
+}
+
+async function converse(context: Question["context"]): Promise<void> {
+  const history: NonNullable<Question["history"]> = [];
+  while (true) {
+    const question = await askLine("Your question, or nothing to end", "a question");
+    if (!question) return;
+    try {
+      const content = await printAnswer({ question, context, history: history.slice(-20) });
+      history.push({ role: "user", content: question }, { role: "assistant", content });
+    } catch (error) {
+      remark(paint("red", describeError(error)));
+    }
+  }
+}
+
+/** Prints each line as it is completed, and gives the whole answer. */
+async function printAnswer(question: Question): Promise<string> {
+  const aside = (text: string): unknown => Deno.stderr.isTerminal() && remark(paint("dim", text));
+  let [answer, printed, told] = ["", 0, 0];
+  const printUpTo = (end: number): void => {
+    if (end >= printed) print(answer.slice(printed, end));
+    printed = Math.max(printed, end + 1);
+  };
+  for await (const event of await (await assistant()).askForEvents(question)) {
+    if (event.type === "status") {
+      for (const tool of event.tools_called.slice(told)) aside(`looking at ${tool}`);
+      told = event.tools_called.length;
+    } else if (event.type === "delta") {
+      answer += event.text;
+      printUpTo(answer.lastIndexOf("\n"));
+    } else {
+      if (printed < answer.length) printUpTo(answer.length);
+      if (event.type === "error") throw new MusterError("unavailable", event.message);
+      aside(count(event.tokens_used, "token"));
+      return answer;
+    }
+  }
+  throw new MusterError("unavailable", "the server ended the answer early");
+}
