@@ -54,7 +54,8 @@ Deno.test("notifications", { ignore: lacksMailpit }, async (t) => {
   await t.step("bring a failing run to a mailbox and a webhook, through a kill", async () => {
     await server.stop();
     server.configure({
-      smtp: box.settings,
+      smtp: { ...box.settings, evidence: { recipients: "audit@example.org" } },
+      compliance: { standards: ["nist-800-53"] },
       integrations: { hook: { type: "webhook", url: hook.url } },
       notifications: { gather: "100ms", timeout: "5m" },
     });
@@ -124,6 +125,15 @@ Deno.test("notifications", { ignore: lacksMailpit }, async (t) => {
     Deno.removeSync(server.path("live/roles.yaml"));
     await fleet.api.reloadConfig();
     await hears("config.reload.failure", "cleared");
+  });
+
+  await t.step("bring the compliance report to its own recipients", async () => {
+    await exits(server.cli(["notify", "evidence"]), 0, /1 framework for mail, hook/);
+    const { to, Text, Attachments: [file], part } = await box.untilMail(/Compliance evidence of/);
+    assert.deepEqual([to, file.ContentType], [["audit@example.org"], "application/pdf"]);
+    assert.match(Text, /\d+ of \d+ controls satisfied/);
+    assert.equal(new TextDecoder().decode((await part(file.PartID)).subarray(0, 5)), "%PDF-");
+    await hears("compliance.evidence", "occurred");
   });
 
   await t.step("can be tested, listed and retried, by command and on their page", async () => {

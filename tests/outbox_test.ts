@@ -268,3 +268,35 @@ Deno.test("mail", { ignore: lacksMailpit }, async (t) => {
     assert.deepEqual([(await box.list()).length, await plain.list()], [2, []]);
   });
 });
+
+Deno.test("evidence goes once a period, also one that began while the server was off", async () => {
+  const counts = { satisfied: 1, not_satisfied: 2, waived: 0, no_evidence: 0 };
+  const compliance = () => ({ summaries: () => [{ title: "Ours", total: 3, counts }] });
+  for (
+    const [schedule, starts] of [
+      // The 7th and the 14th are Mondays.
+      ["weekly", { "01-02": 0, "01-06T23:59": 0, "01-07": 1, "01-13": 1, "02-20": 2 }],
+      ["monthly", { "01-02": 0, "01-31T23:59": 0, "02-01": 1, "02-28": 1, "05-09": 2 }],
+    ]
+  ) {
+    using scratch = new Scratch();
+    await using hook = standIn();
+    for (const [day, sent] of Object.entries(starts)) {
+      const database = { dsn: "muster.db", retention: 0 };
+      const settings = {
+        database,
+        smtp: { evidence: { schedule } },
+        integrations: hooks({ hook }),
+      };
+      const now = Date.parse(`2030-${day}${day.includes("T") ? "Z" : ""}`);
+      // Its first look is over once it has stopped.
+      await startOutbox(scratch, settings, { now, compliance })[Symbol.asyncDispose]();
+      await using outbox = startOutbox(scratch, settings, { now, compliance });
+      await outbox.untilSent("hook");
+      const { deliveries } = await outbox.api.listDeliveries();
+      assert.equal(deliveries.length, sent, `${schedule} on ${day}`);
+    }
+    assert.match(hook.requests[0].json.details.frameworks[0], /^Ours: 1 of 3 controls satisfied/);
+    assert.equal(hook.requests[0].json.type, "compliance.evidence");
+  }
+});

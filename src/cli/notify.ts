@@ -40,6 +40,15 @@ export function addNotifyCommands(program: Command): void {
       if (!outcome.delivered) Deno.exitCode = 1;
     });
 
+  verb(noun, "evidence", { does: "Send the compliance evidence now" })
+    .action(async (options) =>
+      show(options, await (await server()).sendEvidence(), ({ targets, frameworks }) => {
+        print(
+          `Queued the evidence of ${count(frameworks, "framework")} for ${targets.join(", ")}.`,
+        );
+      })
+    );
+
   verb(noun, "deliveries", { does: "List deliveries, newest first", example: "--state failed" })
     .addOption(new Option("--state <state>", "only those").choices(Object.keys(COLOURS)))
     .option("--target <name>", "only those to this target")

@@ -72,6 +72,13 @@ export const notificationsApi = {
     access: "admin",
     response: z.object({ name: z.string(), delivered: z.boolean(), error: z.string() }),
   }),
+  sendEvidence: route({
+    method: "POST",
+    path: "/api/v1/notifications/evidence",
+    summary: "Queue the compliance evidence now, apart from its schedule",
+    access: "admin",
+    response: z.object({ targets: z.array(z.string()), frameworks: z.int() }),
+  }),
   listDeliveries: route({
     method: "GET",
     path: "/api/v1/notifications/deliveries",

@@ -9,7 +9,11 @@ import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAssistant } from "./features/assistant/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
 import { createBootstrap } from "./features/bootstrap/mod.ts";
-import { complianceMigrations, createCompliance } from "./features/compliance/mod.ts";
+import {
+  type Compliance,
+  complianceMigrations,
+  createCompliance,
+} from "./features/compliance/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
@@ -91,7 +95,14 @@ export async function createApp(platform: Platform): Promise<App> {
   const events = new Events(db, clock);
   const fleet = createEnvoys({ db, events, settings, metrics, clock, log });
   const { envoys } = fleet;
-  const notifications = createNotifications({ ...platform, events, envoys, apiUrl, metrics });
+  const notifications = createNotifications({
+    ...platform,
+    events,
+    envoys,
+    apiUrl,
+    metrics,
+    compliance: () => compliance,
+  });
   const link = createLink({ db, envoys, settings, metrics, clock, log });
   const trust = createTrust({ db, link, keys, addresses, ca: identity.ca, clock });
   const questions = new Questions(link, keys.policy, clock);
@@ -130,7 +141,12 @@ export async function createApp(platform: Platform): Promise<App> {
     runs: runs.store,
     policyOf: config.policyOf,
   };
-  const compliance = createCompliance({ ...observed, stated, documents, onRun: runs.onRun });
+  const compliance: Compliance = createCompliance({
+    ...observed,
+    stated,
+    documents,
+    onRun: runs.onRun,
+  });
 
   const features: Feature[] = [
     accounts,

@@ -171,6 +171,20 @@ export const TOOLS: readonly Tool[] = [
       )),
   })),
 
+  tool("compliance", {
+    about: "Count each framework's controls by status, or list those that one does not satisfy.",
+    input: { framework: z.string().optional().describe("A slug from the counts") },
+    routes: ["listFrameworks", "getFramework"],
+  }, async (api, { framework: slug }) => {
+    if (!slug) return api.listFrameworks();
+    const { title, counts, controls } = await api.getFramework({ slug });
+    const not_satisfied = controls.filter(({ status }) => status === "not_satisfied")
+      .map(({ id, title, host_counts, exceptions }) => (
+        { id, title, hosts: host_counts.not_satisfied, examples: exceptions.slice(0, 2) }
+      ));
+    return { title, counts, not_satisfied };
+  }),
+
   tool("server_health", {
     about: "Run the server's health checks.",
     routes: ["doctor"],

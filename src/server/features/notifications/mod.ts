@@ -1,42 +1,39 @@
-import type { Clock } from "../../../lib/clock.ts";
+import { MINUTE } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
-import type { Database } from "../../platform/database/database.ts";
-import type { Events } from "../../platform/events.ts";
-import type { Feature } from "../../platform/feature.ts";
+import { type Feature, repeat } from "../../platform/feature.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Registry } from "../envoys/mod.ts";
 import { judgeTargets } from "./check.ts";
+import { Evidence, type EvidenceDeps } from "./evidence.ts";
 import { describeHost } from "./host_facts.ts";
 import { Lane } from "./lane.ts";
 import { notificationOf } from "./notification.ts";
 import { notificationsPages } from "./pages/mod.tsx";
 import { describeTargets, notificationRoutes } from "./routes.ts";
-import { countByTarget, giveUp, notificationsMigrations, pruneDeliveries } from "./store.ts";
+import { countByTarget, giveUp, pruneDeliveries } from "./store.ts";
 import { targetsOf } from "./targets.ts";
 
-export { notificationsMigrations };
+export { notificationsMigrations } from "./store.ts";
 
-interface Deps {
+interface Deps extends EvidenceDeps {
   root: string;
-  db: Database;
-  events: Events;
   envoys: Registry;
   apiUrl: string;
   settings: Pick<Settings, "smtp" | "integrations" | "notifications" | "database" | "checkin">;
   metrics: Metrics;
-  clock: Clock;
   log: Log;
 }
 
 /** Telling people and other systems of events. Make it before anything that raises one. */
 export function createNotifications(deps: Deps): Feature {
   const { db, events, settings, metrics, clock, log, apiUrl: consoleUrl } = deps;
+  const evidence = new Evidence(deps);
   const lanes = targetsOf({
     ...deps,
     describeHost: (id) => describeHost(deps, id),
-    attach: () => Promise.resolve([]),
+    attach: (events) => evidence.attachmentsOf(events),
   }).map((target) => new Lane(target, { db, limits: settings.notifications, clock, log }));
 
   events.subscribe((tx, happening) => {
@@ -64,7 +61,7 @@ export function createNotifications(deps: Deps): Feature {
     });
   }
 
-  const parts = { db, events, lanes, consoleUrl, clock };
+  const parts = { db, events, lanes, evidence, consoleUrl, clock };
   return {
     routes: notificationRoutes(parts),
     checks: [{
@@ -76,6 +73,10 @@ export function createNotifications(deps: Deps): Feature {
     async run(signal): Promise<void> {
       await Promise.all([
         ...lanes.map((lane) => lane.run(signal)),
+        repeat(
+          { name: "sending evidence", everyMs: MINUTE, log, signal },
+          () => evidence.sendIfDue(),
+        ),
         keepPruned(deps, { what: "deliveries", prune: pruneDeliveries, signal }),
       ]);
     },

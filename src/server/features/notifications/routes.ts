@@ -3,10 +3,11 @@ import { type NotificationTarget, TEST_EVENT } from "../../../contract/notificat
 import { type Clock, timestamp, timestampOrNull } from "../../../lib/clock.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { didYouMean } from "../../../lib/suggest.ts";
-import { clip, count } from "../../../lib/text.ts";
+import { clip, count, listSome } from "../../../lib/text.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Events } from "../../platform/events.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
+import { EVIDENCE, type Evidence } from "./evidence.ts";
 import type { Lane } from "./lane.ts";
 import * as store from "./store.ts";
 
@@ -14,6 +15,7 @@ interface Deps {
   db: Database;
   events: Events;
   lanes: Lane[];
+  evidence: Evidence;
   consoleUrl: string;
   clock: Clock;
 }
@@ -37,7 +39,7 @@ export function describeTargets({ db, lanes, clock }: Deps): NotificationTarget[
 }
 
 export function notificationRoutes(deps: Deps): Handler[] {
-  const { db, events, lanes, consoleUrl, clock } = deps;
+  const { db, events, lanes, evidence, consoleUrl, clock } = deps;
   const names = lanes.map(({ target }) => target.name);
   const require = (name: string): Lane => {
     const lane = lanes[names.indexOf(name)];
@@ -66,6 +68,20 @@ export function notificationRoutes(deps: Deps): Handler[] {
         details: { sent_by: caller.name },
       });
       return { name, delivered: !error, error };
+    }),
+    handle(api.sendEvidence, async ({ caller }) => {
+      const targets = lanes.map(({ target }) => target)
+        .filter(({ events, channel }) => events.includes(EVIDENCE) && !channel.hostsOnly)
+        .map(({ name }) => name);
+      if (targets.length === 0) {
+        throw new MusterError("conflict", `no target takes ${EVIDENCE}`, {
+          hint: "Set smtp.host and smtp.evidence.recipients in server.yaml.",
+        });
+      }
+      const frameworks = await evidence.send((tx) =>
+        tx.audit(caller, "notification.evidence", `to ${listSome(targets)}`, { targets })
+      );
+      return { targets, frameworks };
     }),
     handle(api.listDeliveries, ({ query }) => ({ deliveries: store.listDeliveries(db, query) })),
     handle(api.retryDeliveries, ({ body, caller }) => {

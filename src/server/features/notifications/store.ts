@@ -202,3 +202,13 @@ export function saveHealth(tx: Tx, name: string, changes: Partial<Health>): void
   const sql = "INSERT OR REPLACE INTO notification_targets VALUES (?, ?, ?, ?)";
   tx.run(sql, name, deliveredAt, error, heldUntil);
 }
+
+/** When something that recurs was last done. */
+export function lastDone(db: Reader, name: string): number | undefined {
+  const sql = "SELECT done_at FROM notification_schedules WHERE name = ?";
+  return db.get<{ done_at: number }>(sql, name)?.done_at;
+}
+
+export function markDone(tx: Tx, name: string, now: number): void {
+  tx.run("INSERT OR REPLACE INTO notification_schedules VALUES (?, ?)", name, now);
+}

@@ -11,7 +11,7 @@ import { type Channel, Undelivered } from "./channel.ts";
 export interface Attachment {
   filename: string;
   contentType: string;
-  content: Uint8Array | string;
+  content: Uint8Array;
 }
 
 /** The files that go with a mail of these events. */
