@@ -2,6 +2,8 @@ import { DatabaseSync } from "node:sqlite";
 import { verifyBundle } from "../src/cli/verify_bundle.ts";
 import { fetchBundle } from "./support/bundles.ts";
 import { fixture, form } from "./support/documents.ts";
+import { fetchPage } from "./support/pages.ts";
+import { session } from "./support/sign_in.ts";
 import {
   assert,
   exits,
@@ -84,6 +86,8 @@ Deno.test("compliance", async (t) => {
   const control = (controlID = "cm-6") => api.getControl({ slug, controlID });
   const everywhere = async (status, words) => {
     await until(`cm-6 is ${status}`, async () => (await control()).status === status);
+    const page = await fetchPage(server, await session(server, "admin"), `/compliance/${slug}`);
+    assert.match(page.html, new RegExp(`>cm-6</a></td><td><span[^>]*><i[^>]*></i>${words}<`));
     const bundle = await fetchBundle(api, { slug });
     for (
       const { controls } of [await api.getFramework({ slug }), await bundle.json("evidence.json")]

@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { seedEnvoys } from "../scripts/bench/inventory.ts";
 import { makeUpFleet, PATIENT_SETTINGS } from "../scripts/fleet/made_up.ts";
 import { exchange } from "../src/client/transport.ts";
+import { form } from "./support/documents.ts";
 import { accessible, browse, sees, typeSignIn } from "./support/browser.ts";
 import { assert, lacks, signedIn, startFleet, treeOf, until } from "./support/mod.ts";
 import { crawl, fetchPage } from "./support/pages.ts";
@@ -13,6 +14,14 @@ const MARKUP = `"'><script>alert(1)</script><blink/x=y>`;
 async function hostileFleet() {
   const tree = treeOf([{ name: "motd", type: "file", path: "$HOST/motd", content: MARKUP }], {
     "hosts/common.yaml": JSON.stringify({ vars: { note: MARKUP } }),
+    "frameworks/own.yaml": JSON.stringify({
+      title: MARKUP,
+      checks: { named: { title: MARKUP, passes: 'traits.os.name == ""' } },
+      controls: { "a(1)": { title: MARKUP, checks: ["named"] } },
+    }),
+    "waivers.yaml": JSON.stringify({
+      waivers: [{ framework: "own", control: "a(1)", reason: MARKUP, approved_by: MARKUP }],
+    }),
     "tasks/say.yaml": JSON.stringify({
       description: MARKUP,
       command: "echo {{ params.text }}",
@@ -26,7 +35,11 @@ async function hostileFleet() {
       steps: [{ name: "say", task: "say" }],
     }),
   });
-  const fleet = await startFleet({ envoys: ["web-1"], tree });
+  const fleet = await startFleet({
+    envoys: ["web-1"],
+    tree,
+    settings: { compliance: { standards: ["own"] } },
+  });
   const { server, api } = fleet;
   // Enrolment would refuse this name, so it goes straight into the database.
   await seedEnvoys(server, [[MARKUP.replaceAll("/", "").toLowerCase(), {
@@ -36,6 +49,10 @@ async function hostileFleet() {
   await api.updateUser({ id: "viewer", display_name: MARKUP });
   await api.createApiToken({ name: MARKUP, user: "admin" });
   await api.setSecret({ path: "db/password", value: "<blink>never shown" });
+  const filename = MARKUP.replaceAll("/", "");
+  await api.uploadDocument({
+    upload: form(filename, "a", { doc_type: MARKUP, links: ["own:a(1)"] }),
+  });
   await api.recordEmergencyAccess({ reason: MARKUP });
   await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });

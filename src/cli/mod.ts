@@ -11,6 +11,7 @@ import { addLoginCommands } from "./login.ts";
 import { addNotifyCommands } from "./notify.ts";
 import { addFleetCommands } from "./overview.ts";
 import { addQueryCommand } from "./query.ts";
+import { addRiskCommands } from "./risk.ts";
 import { addSchedulesCommands } from "./schedules.ts";
 import { addSecretsCommands } from "./secrets.ts";
 import type { OpenOffline } from "./secrets_session.ts";
@@ -37,6 +38,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addAskCommand(program);
   addAuditCommands(program);
   addComplianceCommands(program);
+  addRiskCommands(program);
   addExportCommands(program);
   addUsersCommands(program);
   addTokensCommands(program);

@@ -20,6 +20,7 @@ import { notificationsApi } from "./notifications.ts";
 import { overviewApi } from "./overview.ts";
 import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
+import { riskApi } from "./risk.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
 import { secretsApi } from "./secrets.ts";
@@ -40,6 +41,7 @@ export const api = {
   ...complianceApi,
   ...documentsApi,
   ...exportsApi,
+  ...riskApi,
   ...bootstrapApi,
   ...enrollmentApi,
   ...envoysApi,

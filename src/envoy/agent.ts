@@ -26,6 +26,8 @@ import { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
 import { Outbox } from "./state/outbox.ts";
 import { RunningCommands } from "./state/running_commands.ts";
+import { SECURITY_GROUP, securityCollector } from "./scans/results.ts";
+import { keepScanning } from "./scans/schedule.ts";
 import { answerQueries } from "./tasks/query.ts";
 import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
@@ -65,7 +67,11 @@ export class Agent {
   #inForce: string;
   #told: { condition?: unknown; status?: unknown } = {};
 
-  constructor(private readonly state: StateFolder, clock: Clock, private readonly log: Log) {
+  constructor(
+    private readonly state: StateFolder,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {
     const identity = state.requireIdentity();
     if (identity.revoked) {
       throw new MusterError("gone", `the certificate of ${identity.hostname} has been revoked`, {
@@ -128,6 +134,7 @@ export class Agent {
     });
 
     this.#reboots = new RebootTurns({ state, link, mayChange, signal: this.#killing.signal, log });
+    traits.replace(SECURITY_GROUP, securityCollector(state));
     followScripts({ state, credentials, link, traits });
     contact.follow(link, (before) => this.#contactChanged(before));
     link.onNotice(traitsWantedNotice, ({ have }) => {
@@ -156,6 +163,7 @@ export class Agent {
         this.#scheduler.run(stopping),
         this.#heedLocalCommands(stopping),
         this.#traits.keepFresh(stopping, () => this.link.checkInNow()),
+        keepScanning({ state: this.state, clock: this.clock, log: this.log }, stopping),
       ]);
     });
   }

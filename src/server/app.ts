@@ -28,6 +28,7 @@ import { createNotifications, notificationsMigrations } from "./features/notific
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
+import { createRisk, riskMigrations } from "./features/risk/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
@@ -68,6 +69,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   schedulesMigrations,
   documentsMigrations,
   complianceMigrations,
+  riskMigrations,
 ];
 
 interface Platform extends Setup {
@@ -164,6 +166,7 @@ export async function createApp(platform: Platform): Promise<App> {
     documents,
     compliance,
     createExports(observed),
+    createRisk(observed),
     createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
     createBootstrap({
       identity,

@@ -65,6 +65,10 @@ export function defineEnvoyCommands(envoy: Command): Command {
       printJson((await collectTraits("all", await state())).traits);
     });
 
+  command("scan", "Run this host's security scanners now, and print what they found", "lynis")
+    .argument("[scanners...]", "lynis, debsecan, clamav, rkhunter or aide (default: all it has)")
+    .action(async (names) => (await import("./scan.ts")).scan(await state(), names));
+
   command("apply", "Converge on configcrate files, with no server", "nginx.yaml --dry-run")
     .argument("<crates...>", "configcrate files")
     .option("--dry-run", "show what would change, and change nothing")

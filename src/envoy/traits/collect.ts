@@ -22,6 +22,10 @@ export async function collectTraits(
   if (state && (groups === "all" || groups.includes("custom"))) {
     (await import("./custom_scripts.ts")).useStoredScripts(keeper, state);
   }
+  if (state) {
+    const { SECURITY_GROUP, securityCollector } = await import("../scans/results.ts");
+    keeper.replace(SECURITY_GROUP, securityCollector(state));
+  }
   return await keeper.current(groups);
 }
 

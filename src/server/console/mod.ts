@@ -7,6 +7,7 @@ export * from "./components/marks.tsx";
 export * from "./components/params.tsx";
 export * from "./components/progress.tsx";
 export * from "./components/table.tsx";
+export * from "./components/trend.tsx";
 export { attempt } from "./error_view.tsx";
 export type { Form } from "./form.ts";
 export * from "./images.ts";

@@ -56,7 +56,7 @@ interface Guarded {
 }
 
 export interface NavEntry {
-  group: "fleet" | "change" | "admin" | "help";
+  group: "fleet" | "change" | "assurance" | "admin" | "help";
   order: number;
   label(): string;
   /** SVG. */

@@ -69,6 +69,7 @@ function Navigation({ site, visit: { url, grafana } }: { site: Site; visit: Visi
   const groups: Record<NavEntry["group"], string> = {
     fleet: t("Fleet"),
     change: t("Changes"),
+    assurance: t("Assurance"),
     admin: t("Administration"),
     help: t("Reference"),
   };

@@ -15,6 +15,7 @@ import { BUNDLE_KEY } from "./bundle/signing_key.ts";
 import { announceDrift } from "./drift.ts";
 import { GrcPusher } from "./grc.ts";
 import { History } from "./history.ts";
+import { compliancePages } from "./pages/mod.ts";
 import { reportPaper } from "./report_paper.ts";
 import { reportRoutes, standingRoutes } from "./routes.ts";
 
@@ -75,6 +76,7 @@ export function createCompliance(deps: Deps): Compliance {
       const paper = reportPaper(report, [["Organisation", settings.branding.org_name ?? ""]]);
       return await paperPdf(paper, new Date(clock()));
     },
+    pages: compliancePages,
     keeps: [{ path: BUNDLE_KEY }],
     checks: [{ name: "compliance", scope: "server", run: examine }],
     routes: [

@@ -7,7 +7,9 @@ import { handle } from "../../platform/http/handler.ts";
 import type { SecretBackend } from "../../platform/secrets/backend.ts";
 import { LocalStore } from "../../platform/secrets/local_store.ts";
 import { Archive, type ArchiveDeps } from "./archive.ts";
+import { documentsPages } from "./pages/mod.tsx";
 
+export { UploadDialog } from "./pages/upload.tsx";
 export { documentsMigrations } from "./store.ts";
 
 export interface Documents extends Feature {
@@ -36,6 +38,7 @@ export function createDocuments(deps: ArchiveDeps & { secretBackend: SecretBacke
   return {
     linkedTo: (framework) => local?.list({ framework }) ?? [],
     open,
+    pages: documentsPages,
     keeps: [{ path: deps.settings.compliance.docs.docs_dir, setting: "compliance.docs.docs_dir" }],
     routes: [
       handle(api.uploadDocument, ({ request, caller }) => archive().upload(request, caller)),

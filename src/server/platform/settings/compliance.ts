@@ -76,3 +76,18 @@ export const grcSettings = section({
         "to send to the platform's id for it.",
     ),
 });
+
+export const riskSettings = section({
+  nvd: section({
+    api_key: apiKey.optional().meta({
+      description:
+        "With a key, the CVEs that hosts report are rated by the National Vulnerability Database, which learns their ids.",
+      example: "secret:server/nvd",
+    }),
+    url: webUrl.prefault("https://services.nvd.nist.gov/rest/json/cves/2.0").describe(
+      "Its CVE API, or a mirror.",
+    ),
+    request_interval: durationOfAtLeast("10ms").prefault("1s")
+      .describe("The pause after each request. The NVD allows a key 50 in 30 seconds."),
+  }),
+});

@@ -4,7 +4,7 @@ import { aiSettings } from "./ai.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
-import { complianceSettings, exportSettings, grcSettings } from "./compliance.ts";
+import { complianceSettings, exportSettings, grcSettings, riskSettings } from "./compliance.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { integrationsSettings } from "./integrations.ts";
@@ -43,6 +43,7 @@ export const settingsSchema = section({
   compliance: complianceSettings,
   export: exportSettings,
   grc: grcSettings,
+  risk: riskSettings,
   log: logSettings,
 }).superRefine(checkAuthMethod);
 
