@@ -9,6 +9,7 @@ import { converge } from "./bench/converge.ts";
 import { core } from "./bench/core.ts";
 import { faults } from "./bench/faults.ts";
 import { inventory } from "./bench/inventory.ts";
+import { notify } from "./bench/notify.ts";
 import { publish } from "./bench/publish.ts";
 import { scale } from "./bench/scale.ts";
 import { tasks } from "./bench/tasks.ts";
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   inventory,
   converge,
   tasks,
+  notify,
   checkin,
   scale,
   faults,

@@ -41,6 +41,7 @@ Deno.test("the assistant", async (t) => {
   await t.step("says that it is off", async () => {
     await assert.rejects(fleet.api.ask({ question: "?" }), { status: 503, message: /turned off/ });
     await exits(server.cli(["ask", "well?"]), 1, /turned off.*ai.enabled/s);
+    await exits(server.cli(["ask", "--status"]), 0, /Assistant +off/);
   });
 
   await restartWith({ provider: "anthropic" });
@@ -48,6 +49,13 @@ Deno.test("the assistant", async (t) => {
     "the envoys are back",
     async () => (await fleet.api.listEnvoys()).envoys.every(({ connected }) => connected),
   );
+
+  await until("they have reported their traits", async () => {
+    const { count } = await fleet.api.getInventory({
+      where: [`kernel.release=${Deno.osRelease()}`],
+    });
+    return count === 2;
+  });
 
   await t.step("looks up real data from real envoys, and streams its answer", async () => {
     model.play(
@@ -157,6 +165,18 @@ Deno.test("the assistant", async (t) => {
     }
   });
 
+  await t.step("answers only so many at once", async () => {
+    model.play({ text: "Well", hang: true });
+    const leave = new AbortController();
+    const ask = () => fleet.api.ask({ question: "Wait", signal: leave.signal });
+    const asked = Promise.allSettled(Array.from({ length: 8 }, ask));
+    await until("the provider is asked", () => model.requests.length === 8);
+    await assert.rejects(ask(), { status: 429 });
+    leave.abort();
+    await asked;
+    await until("the provider is left", () => model.requests.every(({ left }) => left));
+  });
+
   await t.step("is a command, which prints no escape and fails when the stream does", async () => {
     model.play({ text: "One\x1b[2J\n\nTwo" });
     assert.equal(
@@ -225,21 +245,17 @@ Deno.test("the assistant", async (t) => {
   });
 
   await t.step("does not in tools mode, and says when the provider is down", async () => {
-    let provider;
-    {
-      await using own = provider = scriptedModel();
-      await restartWith({
-        provider: "compatible",
-        model: "m",
-        context_mode: "tools",
-        base_url: own.url,
-      });
-      own.play(refusal);
-      await exits(server.cli(["ask", "?"]), 1, /does not support tools.*context_mode to prefetch/s);
-    }
+    await restartWith({ provider: "compatible", model: "m", context_mode: "tools" });
+    model.play(refusal);
+    await exits(server.cli(["ask", "?"]), 1, /does not support tools.*context_mode to prefetch/s);
+
+    // The near end of a connection is a port at which nothing listens, and which nobody can take.
+    using held = await Deno.connect({ hostname: "127.0.0.1", port: +new URL(model.url).port });
+    const base_url = `http://127.0.0.1:${held.localAddr.port}`;
+    await restartWith({ provider: "compatible", model: "m", base_url });
     const { type, message } = (await Array.fromAsync(await events("?"))).at(-1);
     assert.equal(type, "error");
-    assert.ok(message.includes(`(compatible at ${provider.url}) cannot be reached`), message);
+    assert.ok(message.includes(`(compatible at ${base_url}) cannot be reached`), message);
     assert.ok(
       server.process.stderr.trim().split("\n").every((line) => line.startsWith("{")),
       server.process.stderr,

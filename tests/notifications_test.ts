@@ -86,7 +86,9 @@ Deno.test("notifications", { ignore: lacksMailpit }, async (t) => {
     const { condition } = await hears("run.failure", "cleared");
     assert.deepEqual(mail.headers["In-Reply-To"], [`<${condition.id}@example.org>`]);
     const told = hook.requests.filter(({ json }) => json.type === "run.failure");
-    assert.deepEqual(told.map(({ json }) => json.state), ["raised", "cleared"]);
+    // The killed server may have got as far as sending it too.
+    const states = new Map(told.map(({ json }) => [json.id, json.state]));
+    assert.deepEqual([...states.values()], ["raised", "cleared"]);
     await hears("convergence.threshold", "cleared");
     // It takes half a minute to count as stale, which the steps below make use of.
     await fleet.envoy("web-2").stop();

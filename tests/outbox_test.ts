@@ -1,3 +1,4 @@
+import { EVENT_TYPES } from "../src/contract/events.ts";
 import { HOUR, MINUTE } from "../src/lib/duration.ts";
 import { assert, Scratch, startFleet, until } from "./support/mod.ts";
 import { lacksMailpit, mailpit } from "./support/mailpit.ts";
@@ -116,6 +117,37 @@ Deno.test("a redirect is not followed, and a removed target's deliveries fail", 
   assert.deepEqual(await outbox.api.retryDeliveries({}), { count: 0 });
   assert.deepEqual(await outbox.api.discardDeliveries({}), { count: 2 });
   assert.equal((await outbox.check()).status, "skip");
+});
+
+Deno.test("a target that lists no events gets all, each with its severity", async () => {
+  using scratch = new Scratch();
+  await using hook = standIn();
+  await using outbox = startOutbox(scratch, { integrations: hooks({ hook }) });
+  outbox.emit(...EVENT_TYPES.map((type) => notice("a", type)));
+  await outbox.untilSent("hook");
+  const critical = hook.requests.filter(({ json }) => json.severity === "critical");
+  assert.equal(hook.requests.length, 15);
+  assert.deepEqual(critical.map(({ json }) => json.type).sort(), [
+    "convergence.threshold",
+    "security.cve_critical",
+    "security.malware",
+    "security.rootkit",
+  ]);
+});
+
+Deno.test("a restored server gives up on old news", async () => {
+  using scratch = new Scratch();
+  await using hook = standIn((seen) => hook.hang(seen));
+  await using outbox = startOutbox(scratch, { integrations: hooks({ hook }) });
+  outbox.emit(notice("old"));
+  outbox.pass(2 * HOUR);
+  outbox.emit(notice("new"));
+  outbox.takeOver("it was restored");
+  const { deliveries } = await outbox.api.listDeliveries();
+  assert.deepEqual(deliveries.map(({ state, error }) => [state, error]), [["pending", ""], [
+    "failed",
+    "it was restored",
+  ]]);
 });
 
 Deno.test("after a start, and in maintenance, a silent envoy is excused", async () => {

@@ -103,7 +103,10 @@ Deno.test("what was only adjusted, is still managed or is secret is not removed"
 });
 
 Deno.test("what the model proposes is checked", async () => {
-  const content = { resources: [{ name: "seed", type: "exec", command: "seed", creates: "/a" }] };
+  const content = {
+    vars: { key: "secret:db/key" },
+    resources: [{ name: "seed", type: "exec", command: "seed", creates: "/a" }],
+  };
   const offer = (step, more) =>
     says({
       resource: "seed",
@@ -131,6 +134,7 @@ Deno.test("what the model proposes is checked", async () => {
       [offer({ type: "file", path: "/a", content: "secret:db/password" }), /names a secret/],
       [offer({ ...exec, notify: "other/thing" }), /may not set notify/],
       [offer({ ...exec, cwd: { "!": "spelled", text: "/\nx: y" } }), /uses the key/],
+      [offer({ ...exec, command: "send {{ vars.key }}" }), /var that names a secret/],
       [offer({ type: "reboot" }), /may not use reboot/],
     ]
   ) {

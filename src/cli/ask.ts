@@ -3,18 +3,27 @@ import type { Methods } from "../client/methods.ts";
 import type { askForEvents, assistantApi, Question } from "../contract/assistant.ts";
 import { examples } from "../lib/command_line.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
-import { paint, print, printJson, remark } from "../lib/terminal.ts";
+import { paint, print, printFacts, printJson, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { serverFor } from "./define.ts";
+import { serverFor, show } from "./define.ts";
 import { askLine, interactive, misuse, readStdin } from "./prompts.ts";
 
 export function addAskCommand(program: Command): void {
   program.command("ask [question...]")
     .description("Ask the assistant about the fleet. Without a question, hold a conversation")
     .option("--envoy <hostname>", "the host that it is about")
+    .option("--status", "show which model is asked, and ask nothing")
     .option("--json", "print the server's response as JSON")
     .addHelpText("after", examples('muster ask "which hosts fail, and why?"'))
-    .action(async (words: string[], { envoy, json }) => {
+    .action(async (words: string[], { envoy, status, json }) => {
+      if (status) {
+        return show({ json }, await (await assistant()).assistantStatus(), (own) =>
+          printFacts({
+            Assistant: own.enabled ? paint("green", "on") : "off; see ai.enabled in server.yaml",
+            Model: `${own.model}, at ${own.provider}`,
+            Context: own.context_mode,
+          }));
+      }
       const context = { envoy };
       if (words.length === 0 && interactive() && !json) return converse(context);
       const question = words.join(" ") || (interactive() ? "" : await readStdin());
@@ -25,11 +34,11 @@ export function addAskCommand(program: Command): void {
 }
 
 function assistant(): Promise<
-  Methods<{ ask: typeof assistantApi.ask; askForEvents: typeof askForEvents }>
+  Methods<typeof assistantApi & { askForEvents: typeof askForEvents }>
 > {
   return serverFor(async () => {
-    const { assistantApi: { ask }, askForEvents } = await import("../contract/assistant.ts");
-    return { ask, askForEvents };
+    const { assistantApi, askForEvents } = await import("../contract/assistant.ts");
+    return { ...assistantApi, askForEvents };
   });
 }
 

@@ -40,6 +40,7 @@ export function startOutbox(scratch, given, { now = Date.UTC(2030, 0, 1), ...mor
     envoys: fleet.envoys,
     clock,
     pass: (ms) => now += ms,
+    takeOver: (reason) => db.write((tx) => feature.takeOver(tx, reason)),
     check: () => feature.checks[0].run(),
     emit: (...all) => db.write((tx) => all.forEach((notice) => events.emit(tx, notice))),
     raise: (...all) => db.write((tx) => all.forEach((notice) => events.raise(tx, notice))),

@@ -64,7 +64,11 @@ export class Assistant {
     using limit = timeLimit(ai, left);
     const [{ signal }, masker] = [limit, await supply.masker()];
     const toolbox = new Toolbox({ handlers: handlers(), arrival, masker, log, signal });
-    const question = masker.maskAll(asked);
+    const question = {
+      ...asked,
+      question: masker.mask(asked.question),
+      history: asked.history?.map(({ role, content }) => ({ role, content: masker.mask(content) })),
+    };
     const tally = { tokens_used: 0, answered: false };
     try {
       yield* this.#inSomeMode(question, { toolbox, tally, signal });

@@ -1,4 +1,4 @@
-import { MINUTE } from "../../../lib/duration.ts";
+import { HOUR, MINUTE } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import type { Metrics } from "../../platform/metrics.ts";
@@ -70,6 +70,12 @@ export function createNotifications(deps: Deps): Feature {
       run: () => judgeTargets(describeTargets(parts)),
     }],
     pages: notificationsPages,
+    // A standby's last minutes are worth a repeat. What a backup had waiting is no news.
+    takeOver(tx, error): void {
+      for (const name of countByTarget(tx, "pending").keys()) {
+        giveUp(tx, name, { dueBy: clock() - HOUR, error });
+      }
+    },
     async run(signal): Promise<void> {
       await Promise.all([
         ...lanes.map((lane) => lane.run(signal)),

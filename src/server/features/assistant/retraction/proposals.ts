@@ -136,6 +136,7 @@ async function contentFault(crate: Crate, steps: ValueMap[]): Promise<string | u
   const { findings, resources } = await checkSteps(crate, steps);
   const [finding] = [...findings.problems, ...findings.warnings];
   if (finding) return finding.message;
+  if (findings.secrets.size > 0) return "it uses a var that names a secret";
   for (const { type, attributes } of resources) {
     const commands = (RESOURCE_TYPES.get(type)?.commands ?? [])
       .map((key) => scalarText(attributes[key]) ?? "");

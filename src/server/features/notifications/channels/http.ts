@@ -71,7 +71,9 @@ function retryAfterMs(header: string | null, now: number): number | undefined {
 
 /** The runtime's message holds the whole address, and ends in the cause. */
 function causeOf(error: Error): string {
-  return describeError(error.cause ?? error).replace(/^.*for (url \(.*?\)|\S+ \(.*?\)): /, "");
+  return describeError(error.cause ?? error)
+    .replace(/^.*for (url \(.*?\)|\S+ \(.*?\)): /, "")
+    .replace(/client error \(\w+\): |tcp connect error: | \(os error \d+\)/g, "");
 }
 
 async function startOf({ body }: Response): Promise<string> {
