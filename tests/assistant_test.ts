@@ -127,6 +127,7 @@ Deno.test("the assistant", async (t) => {
       get_publish: { id: (await fleet.api.listPublishes()).publishes[0].id },
       trace_config: { hostname: "web-1" },
       get_task: { id },
+      risk: { hostname: "web-1" },
     };
     model.play({ calls: TOOLS.map(({ name }) => [name, inputs[name]]) }, { text: "Seen." });
     const { tools_used } = await fleet.api.ask({ question: `Is it ${SECRET}?` });

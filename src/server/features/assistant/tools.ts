@@ -185,6 +185,13 @@ export const TOOLS: readonly Tool[] = [
     return { title, counts, not_satisfied };
   }),
 
+  tool("risk", {
+    about:
+      "Show the fleet's risk scores and its riskiest hosts, or the factors of one host's score.",
+    input: { hostname: hostname.optional() },
+    routes: ["fleetRisk", "envoyRisk"],
+  }, (api, { hostname: envoyID }) => envoyID ? api.envoyRisk({ envoyID }) : api.fleetRisk()),
+
   tool("server_health", {
     about: "Run the server's health checks.",
     routes: ["doctor"],
