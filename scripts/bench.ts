@@ -3,6 +3,7 @@ import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import { attach } from "./bench/attach.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
+import { bundle } from "./bench/bundle.ts";
 import { checkin } from "./bench/checkin.ts";
 import { consolePages } from "./bench/console.ts";
 import { converge } from "./bench/converge.ts";
@@ -27,6 +28,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   checkin,
   scale,
   faults,
+  bundle,
   fleet: attach,
 };
 

@@ -196,6 +196,7 @@ Deno.test("compliance", async (t) => {
       3,
     );
 
+    assert.ok((await api.listAudit({ type: "compliance.bundle.download" })).events.length > 0);
     const { public_key } = await api.bundleSigningKey();
     const offline = { cwd: fleet.scratch.path("out") };
     await exits(

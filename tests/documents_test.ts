@@ -2,6 +2,8 @@ import { Buffer } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { sha256 } from "../src/lib/digest.ts";
 import { attachedName } from "../src/lib/disposition.ts";
+import { documentsApi } from "../src/contract/documents.ts";
+import { browse, typeSignIn } from "./support/browser.ts";
 import { fixture, form } from "./support/documents.ts";
 import { assert, exits, lacks, request, run, startFleet } from "./support/mod.ts";
 
@@ -125,8 +127,12 @@ Deno.test("compliance documents", async (t) => {
     Deno.writeFileSync(path, sound.with(100, sound[100] ^ 1));
     await assert.rejects(read(id), /cannot be decrypted/);
     Deno.writeFileSync(path, sound.subarray(0, 13 + 2 * (65536 + 28)));
-    await exits(server.cli(["compliance", "docs", "download", id, "-o", "cut.txt"]), 1);
-    assert.ok(!readdirSync(server.folder).includes("cut.txt"));
+    await exits(
+      server.cli(["compliance", "docs", "download", id, "-o", "cut.txt"]),
+      1,
+      /broke off/,
+    );
+    assert.ok(!readdirSync(server.folder).some((name) => /cut|partial/.test(name)));
     await purgeAll();
   });
 
@@ -158,12 +164,34 @@ Deno.test("compliance documents", async (t) => {
     },
   });
 
+  await t.step({
+    name: "the console uploads one for a control, and shows a refusal in the form",
+    ignore: lacks("chromium"),
+    async fn() {
+      await api.createUser({ username: "admin", password: "correct horse" });
+      await using browser = await browse(server.url);
+      const page = await browser.open();
+      await page.goto("/login?next=/compliance/soc2/CC1.1");
+      await typeSignIn(page, "admin", "correct horse");
+      await page.getByRole("button", { name: "Upload a document" }).click();
+      const send = async (name) => {
+        const buffer = Buffer.from(fixture("rack.jpg"));
+        await page.setInputFiles("input[type=file]", { name, mimeType: "image/jpeg", buffer });
+        await page.getByRole("button", { name: "Upload", exact: true }).click();
+      };
+      await send("rack.pdf");
+      await page.getByText("does not match its name").waitFor();
+      await send('机架 "1".jpg');
+      await page.getByRole("link", { name: '机架 "1".jpg' }).waitFor();
+      await page.getByText("Satisfied", { exact: true }).waitFor();
+    },
+  });
+
   await t.step("every route answers 503 on another secrets backend", async () => {
     await server.stop();
     Deno.writeTextFileSync(server.path("token"), "none");
     server.configure({ secrets: { backend: "vault", url: server.url, token_file: "token" } });
     await server.start();
-    const { documentsApi } = await import("../src/contract/documents.ts");
     assert.equal(Object.keys(documentsApi).length, 10);
     for (const { method, path, body } of Object.values(documentsApi)) {
       const sent = { body: body && { framework: "soc2", control_id: "CC1.1" } };

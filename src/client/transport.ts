@@ -69,6 +69,7 @@ export function exchange(
         const [, name, value] = /^([^=]*)=([^;]*)/.exec(cookie) ?? [];
         if (name) cookies?.set(name, value!);
       }
+      failIfStranded(response);
       resolve(response);
     });
     outgoing.setTimeout(SILENCE_LIMIT_MS, () => {
@@ -78,6 +79,20 @@ export function exchange(
     if (body === undefined || typeof body === "string") outgoing.end(body);
     else pipeline(Readable.from(body), outgoing).catch(reject);
   });
+}
+
+/**
+ * Deno's TLS socket sometimes misses a close that comes right behind data. The process then has
+ * nothing left to wait for, and would end in silence, with code 0, in the middle of an answer.
+ */
+function failIfStranded(response: IncomingMessage): void {
+  const fail = (event: { preventDefault(): void }): void => {
+    if (response.complete) return;
+    event.preventDefault();
+    response.destroy(new Error("the connection was closed"));
+  };
+  addEventListener("beforeunload", fail, { once: true });
+  response.once("close", () => removeEventListener("beforeunload", fail));
 }
 
 function unreachable(url: URL, cause: Error): MusterError {

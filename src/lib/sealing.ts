@@ -35,3 +35,31 @@ export function unseal(key: Uint8Array, sealed: Uint8Array, context: string): Bu
     return undefined;
   }
 }
+
+/** {@link seal} and {@link unseal} for much data: on another thread, and with fewer copies. */
+export interface BulkSealer {
+  seal(data: Uint8Array<ArrayBuffer>, context: string): Promise<Uint8Array[]>;
+  unseal(sealed: Uint8Array<ArrayBuffer>, context: string): Promise<Uint8Array | undefined>;
+}
+
+export async function bulkSealer(secret: Uint8Array): Promise<BulkSealer> {
+  const { subtle } = crypto;
+  const uses: KeyUsage[] = ["encrypt", "decrypt"];
+  const key = await subtle.importKey("raw", new Uint8Array(secret), "AES-GCM", false, uses);
+  const under = (iv: Uint8Array<ArrayBuffer>, context: string): AesGcmParams => (
+    { name: "AES-GCM", iv, additionalData: new TextEncoder().encode(context) }
+  );
+  return {
+    async seal(data, context): Promise<Uint8Array[]> {
+      const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
+      return [nonce, new Uint8Array(await subtle.encrypt(under(nonce, context), key, data))];
+    },
+    unseal: (sealed, context) =>
+      subtle.decrypt(
+        under(sealed.subarray(0, NONCE_BYTES), context),
+        key,
+        sealed.subarray(NONCE_BYTES),
+      )
+        .then((data) => new Uint8Array(data), () => undefined),
+  };
+}

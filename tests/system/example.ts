@@ -42,3 +42,17 @@ Deno.test("the example installs the real nginx and PostgreSQL, and its page is s
   assert.deepEqual(await apply(), ["web/no-other-sites", "web/service"]);
   assert.match(await page(), /Welcome/);
 });
+
+Deno.test("the hardening example is valid, and its files are put in place once", async () => {
+  const { muster, envoy } = defaultExecutables();
+  const tree = `${TREE}/../hardening`;
+  await exits(run([...muster, "config", "validate", tree]), 0, /^The tree is valid/);
+  const crates = ["banner", "sessions"].map((name) => `${tree}/configcrates/${name}.yaml`);
+  const changes = async () => {
+    const { stdout } = await exits(run([...envoy, "apply", ...crates, "--json"]), 0);
+    return JSON.parse(stdout).resources.filter(({ changed }) => changed).length;
+  };
+  assert.deepEqual([await changes(), await changes()], [3, 0]);
+  assert.match(read("/etc/issue.net"), /^Authorised use only/);
+  assert.equal((await sh("bash -lc 'echo $TMOUT'")).trim().split("\n").at(-1), "900");
+});

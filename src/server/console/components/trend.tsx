@@ -80,8 +80,9 @@ export function TrendCard({ visit, title, tone, points, format }: TrendProps): H
               x={x(date)}
               width={step.toFixed(1)}
               height={HEIGHT}
-              data-tip={`${date}\n${format(value)}`}
-            />
+            >
+              <title>{`${date}: ${format(value)}`}</title>
+            </rect>
           ))}
         </svg>
         <div class="times">

@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { partialPathFor, removePartials, syncFolder } from "../../../lib/atomic_file.ts";
 import { KIB } from "../../../lib/bytes.ts";
 import { errorCode, MusterError, unlessMissing } from "../../../lib/errors.ts";
-import { deriveKey, seal, unseal } from "../../../lib/sealing.ts";
+import { bulkSealer, deriveKey } from "../../../lib/sealing.ts";
 
 const MAGIC = Buffer.from("muster.doc.1\n");
 const PIECE_BYTES = 64 * KIB;
@@ -49,8 +49,11 @@ export class SealedFiles {
     try {
       await using file = await open(path, "wx", 0o600);
       await file.writeFile(MAGIC);
+      const { seal } = await bulkSealer(key);
       for await (const { piece, last } of inPieces(chunks)) {
-        await file.writeFile(seal(key, piece, contextOf(id, size / PIECE_BYTES, last)));
+        await file.writeFile(
+          Buffer.concat(await seal(piece, contextOf(id, size / PIECE_BYTES, last))),
+        );
         digest.update(piece);
         size += piece.length;
       }
@@ -97,7 +100,7 @@ function contextOf(id: string, index: number, last: boolean): string {
 
 async function* inPieces(
   chunks: AsyncIterable<Uint8Array>,
-): AsyncGenerator<{ piece: Uint8Array; last: boolean }> {
+): AsyncGenerator<{ piece: Uint8Array<ArrayBuffer>; last: boolean }> {
   const piece = new Uint8Array(PIECE_BYTES);
   let filled = 0;
   for await (let chunk of chunks) {
@@ -131,13 +134,14 @@ function contentAt(
     size,
     async *read(start = 0, end = size): AsyncGenerator<Uint8Array> {
       await using file = await openFile();
+      const { unseal } = await bulkSealer(key);
       const buffer = new Uint8Array(SEALED_BYTES);
       for (let index = Math.floor(start / PIECE_BYTES); index * PIECE_BYTES < end; index++) {
         const from = index * PIECE_BYTES;
         const position = MAGIC.length + index * SEALED_BYTES;
         const { bytesRead } = await file.read(buffer, 0, SEALED_BYTES, position);
         const context = contextOf(id, index, from + PIECE_BYTES >= size);
-        const piece = unseal(key, buffer.subarray(0, bytesRead), context);
+        const piece = await unseal(buffer.subarray(0, bytesRead), context);
         if (!piece) {
           throw fault(
             "cannot be decrypted",
