@@ -6,7 +6,7 @@ import { defineEnvoyCommands } from "./src/envoy/commands/mod.ts";
 import { runCommandLine } from "./src/lib/command_line.ts";
 import { thisExecutable } from "./src/lib/executable.ts";
 import { VERSION } from "./src/lib/version.ts";
-import { addServerCommands } from "./src/server/commands/mod.ts";
+import { addFolderCommands, addServerCommands } from "./src/server/commands/mod.ts";
 
 const asEnvoy = thisExecutable().name === "muster-envoy";
 const program = new Command(asEnvoy ? "muster-envoy" : "muster").version(VERSION);
@@ -18,6 +18,7 @@ else {
     program,
     async (root) => (await import("./src/server/commands/offline_secrets.ts")).offlineSecrets(root),
   );
+  addFolderCommands(program);
   addDoctorCommand(
     program,
     async (...about) =>

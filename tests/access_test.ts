@@ -22,6 +22,9 @@ const HOLDERS = {
 };
 
 const PUBLIC = [
+  "GET /api/v1/agent/download/{os}/{arch}",
+  "GET /api/v1/agent/latest",
+  "GET /api/v1/agent/signing-key",
   "GET /api/v1/fleet/pubkeys",
   "GET /bootstrap",
   "GET /bootstrap/agent/{os}/{arch}",

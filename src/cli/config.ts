@@ -9,6 +9,7 @@ import { addPublishCommands } from "./config_publish.ts";
 import { addTraceCommands } from "./config_trace.ts";
 import { printOutcome } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
+import { confirm } from "./prompts.ts";
 
 export function addConfigCommands(program: Command): void {
   const noun = program.command("config").description("Check and publish the stacks tree");
@@ -63,6 +64,19 @@ export function addConfigCommands(program: Command): void {
       show(options, outcome, () => printOutcome("Loaded", outcome));
     });
 
+  verb(noun, "confirm", {
+    does: "After a restore or a failover, send this tree to hosts that have a later one",
+  })
+    .option("-y, --yes", "do not ask")
+    .action(async (options) => {
+      const api = await server();
+      const { version, envoys } = await api.configStatus();
+      const hosts = `${count(envoys.ahead, "connected host")}, and any that are away,`;
+      await confirm(`Take ${hosts} back to version ${version}?`, options);
+      const outcome = await api.confirmConfig();
+      show(options, outcome, () => printOutcome("Confirmed as", outcome));
+    });
+
   addTraceCommands(noun);
   addHistoryCommands(noun);
 }
@@ -78,6 +92,9 @@ function printStatus(status: ConfigStatus): void {
       ? paint("yellow", `${rollout.replace("_", " ")}; see "muster config rollout"`)
       : undefined,
     Secrets: secrets_problem && paint("red", secrets_problem),
+    Ahead: envoys.ahead > 0
+      ? paint("yellow", `${count(envoys.ahead, "host")} had a later policy; see "muster doctor"`)
+      : undefined,
     "Last load": relativeTime(last_reload_at),
     Envoys: `${envoys.current} of ${envoys.total} have run it; ${
       envoys.total - envoys.matched

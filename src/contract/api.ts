@@ -1,6 +1,8 @@
 import { accountsApi } from "./accounts.ts";
 import { assistantApi } from "./assistant.ts";
+import { agentUpdatesApi } from "./agent_updates.ts";
 import { auditApi } from "./audit.ts";
+import { backupApi } from "./backup.ts";
 import { bootstrapApi } from "./bootstrap.ts";
 import { complianceApi } from "./compliance.ts";
 import { configApi } from "./config.ts";
@@ -9,6 +11,7 @@ import { configOrphansApi } from "./config_orphans.ts";
 import { configPlanApi } from "./config_plan.ts";
 import { configRolloutApi } from "./config_rollout.ts";
 import { configTraceApi } from "./config_trace.ts";
+import { databaseApi } from "./database.ts";
 import { definitionsApi } from "./definitions.ts";
 import { doctorApi } from "./doctor.ts";
 import { documentsApi } from "./documents.ts";
@@ -17,7 +20,9 @@ import { envoysApi } from "./envoys.ts";
 import { exportsApi } from "./exports.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
 import { notificationsApi } from "./notifications.ts";
+import { licenseApi } from "./license.ts";
 import { overviewApi } from "./overview.ts";
+import { peersApi } from "./peers.ts";
 import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
 import { riskApi } from "./risk.ts";
@@ -35,6 +40,11 @@ import { workflowsApi } from "./workflows.ts";
 export const api = {
   ...systemApi,
   ...doctorApi,
+  ...peersApi,
+  ...backupApi,
+  ...agentUpdatesApi,
+  ...licenseApi,
+  ...databaseApi,
   ...signInApi,
   ...accountsApi,
   ...auditApi,

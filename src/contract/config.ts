@@ -34,6 +34,7 @@ export const configStatus = z.object({
   envoys: z.object({
     total: z.int(),
     matched: z.int(),
+    ahead: z.int().describe("Those that keep a later policy than a restored server has"),
     current: z.int().describe("Those whose last run was under the policy now served"),
   }),
 });
@@ -71,6 +72,13 @@ export const configApi = {
     access: "config.publish",
     query: z.object({ allow_unmatched }),
     response: configStatus.extend(publishOutcome.shape),
+  }),
+  confirmConfig: route({
+    method: "POST",
+    path: "/api/v1/config/confirm",
+    summary: "After a restore or a failover, send this tree to envoys that have a later one",
+    access: "admin",
+    response: publishOutcome,
   }),
   publishTree: route({
     method: "POST",

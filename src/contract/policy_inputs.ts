@@ -1,6 +1,7 @@
 /** What a policy needs beside itself. Each is sent before the policy, and again when it changes. */
 import { z } from "zod/v4";
 import { sha256 } from "../lib/digest.ts";
+import { notice } from "./stream_kinds.ts";
 
 export const LOOKUPS_DOCUMENT = "lookups";
 export const SECRETS_DOCUMENT = "secrets";
@@ -27,4 +28,16 @@ export function inputsHash(
   rotations: SecretsInput["rotations"] | undefined,
 ): string {
   return lookupsHash || rotations ? sha256(JSON.stringify([lookupsHash, rotations])) : "";
+}
+
+/** Sent on connecting, so that a restored server can tell that an envoy has had something later. */
+export const policyHeldNotice = notice(
+  "policy.held",
+  z.object({ serial: z.number(), secretsSerial: z.number(), rotations: z.number() }),
+);
+export type PolicyHeld = z.output<typeof policyHeldNotice.schema>;
+
+/** How often a policy's secrets have rotated, all told. */
+export function totalRotations(rotations: SecretsInput["rotations"] = {}): number {
+  return Object.values(rotations).reduce((sum, own) => sum + own, 0);
 }

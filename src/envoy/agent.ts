@@ -18,6 +18,7 @@ import { Converger, type Drift } from "./converge/converger.ts";
 import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
+import { takeCertificates } from "./link/renewal.ts";
 import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
 import { RebootTurns } from "./reboots/turns.ts";
 import { Undo } from "./snapshots/undo.ts";
@@ -49,7 +50,7 @@ export class Agent {
   readonly contact: Contact;
   readonly policies: PolicyKeeper;
   readonly outbox: Outbox;
-  readonly #credentials: Credentials;
+  readonly credentials: Credentials;
   readonly #commands: RunningCommands;
   readonly #content: ContentStore;
   readonly #converger: Converger;
@@ -68,7 +69,7 @@ export class Agent {
   #told: { condition?: unknown; status?: unknown } = {};
 
   constructor(
-    private readonly state: StateFolder,
+    readonly state: StateFolder,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {
@@ -81,7 +82,7 @@ export class Agent {
     removePartials(state.path);
     this.#commands = new RunningCommands(state, log);
     const traits = this.#traits = new TraitKeeper({ clock });
-    const credentials = this.#credentials = new Credentials(
+    const credentials = this.credentials = new Credentials(
       identity,
       (own) => state.identity.write(own),
     );
@@ -135,6 +136,7 @@ export class Agent {
 
     this.#reboots = new RebootTurns({ state, link, mayChange, signal: this.#killing.signal, log });
     traits.replace(SECURITY_GROUP, securityCollector(state));
+    takeCertificates(parts);
     followScripts({ state, credentials, link, traits });
     contact.follow(link, (before) => this.#contactChanged(before));
     link.onNotice(traitsWantedNotice, ({ have }) => {
@@ -168,6 +170,11 @@ export class Agent {
     });
   }
 
+  /** Waits until no run and no task is under way, so that stopping would cut nothing short. */
+  async untilIdle(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && (this.#scheduler.busy || this.#tasks.busy)) await sleep(100, signal);
+  }
+
   /** Does `work` with the link running. `work` is told to stop on `signal`, or on revocation. */
   async whileLinked<T>(
     signal: AbortSignal,
@@ -196,7 +203,7 @@ export class Agent {
       if (revocation) throw revocation;
       return outcome;
     }
-    this.#credentials.markRevoked();
+    this.credentials.markRevoked();
     this.state.policy.remove();
     this.#content.keepOnly([]);
     throw revocation;

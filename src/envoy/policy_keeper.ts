@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { POLICY_DOCUMENT } from "../contract/config.ts";
+import { policyHeldNotice, SECRETS_DOCUMENT, totalRotations } from "../contract/policy_inputs.ts";
 import {
   fromStored,
   openDocument,
@@ -102,6 +103,12 @@ export class PolicyKeeper implements Disposable {
       // The server offers again whatever it still wants us to have.
       [this.#latest, this.#sent, this.problem] = [undefined, undefined, ""];
       this.#offered = new Map(this.held?.inputs.documents);
+      if (!this.held) return;
+      link.notify(policyHeldNotice, {
+        serial: this.held.document.serial,
+        secretsSerial: this.#offered.get(SECRETS_DOCUMENT)?.serial ?? 0,
+        rotations: totalRotations(this.held.inputs.rotations),
+      });
     });
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { unlessMissing } from "./errors.ts";
+import { MusterError, unlessMissing } from "./errors.ts";
 
 export interface AtomicOptions {
   /** Default `0o600`. */
@@ -10,7 +10,7 @@ export interface AtomicOptions {
   gid?: number;
 }
 
-const PARTIAL_PREFIX = ".muster-partial-";
+export const PARTIAL_PREFIX = ".muster-partial-";
 
 /** A fresh name beside `path`, for what will be renamed over it. */
 export function partialPathFor(path: string): string {
@@ -80,6 +80,12 @@ export function writeAtomic(
   using file = new AtomicFile(path, options);
   file.write(data);
   file.commit();
+}
+
+/** For a key, which must never replace another. */
+export function writeNew(path: string, data: string): void {
+  if (fs.existsSync(path)) throw new MusterError("conflict", `${path} is there already`);
+  writeAtomic(path, data);
 }
 
 /** Makes renames and removals in a folder survive a power cut. */

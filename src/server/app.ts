@@ -8,13 +8,16 @@ import { createConsole } from "./console/router.ts";
 import { accountsMigrations, createAccounts } from "./features/accounts/mod.ts";
 import { createAssistant } from "./features/assistant/mod.ts";
 import { createAudit } from "./features/audit/mod.ts";
-import { createBootstrap } from "./features/bootstrap/mod.ts";
+import { createBackup } from "./features/backup/mod.ts";
+import { Agents, createBootstrap } from "./features/bootstrap/mod.ts";
+import { createCertificates } from "./features/certificates/mod.ts";
 import {
   type Compliance,
   complianceMigrations,
   createCompliance,
 } from "./features/compliance/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
+import { createDatabaseAdmin } from "./features/database/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
 import { createDoctor } from "./features/doctor/mod.ts";
@@ -22,10 +25,12 @@ import { createDocuments, documentsMigrations } from "./features/documents/mod.t
 import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mod.ts";
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createExports } from "./features/exports/mod.ts";
+import { createLicense } from "./features/license/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createMetrics } from "./features/metrics/mod.ts";
 import { createNotifications, notificationsMigrations } from "./features/notifications/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
+import { type Contact, createPeers, type Peers, type PeerState } from "./features/peers/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRisk, riskMigrations } from "./features/risk/mod.ts";
@@ -38,14 +43,17 @@ import { createTargets } from "./features/targets/mod.ts";
 import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
 import { createCustomTraits, createTraits, traitsMigrations } from "./features/traits/mod.ts";
 import { createTrust, trustMigrations } from "./features/trust/mod.ts";
+import { createUpdates, updatesMigrations } from "./features/updates/mod.ts";
 import { createWorkflows, workflowsMigrations } from "./features/workflows/mod.ts";
 import type { Database } from "./platform/database/database.ts";
 import type { Migrations } from "./platform/database/migrations.ts";
 import { Events, eventsMigrations } from "./platform/events.ts";
 import type { Feature } from "./platform/feature.ts";
+import { Holdings } from "./platform/holdings.ts";
 import type { Handler } from "./platform/http/handler.ts";
 import { createRouter, type Router } from "./platform/http/router.ts";
 import { Metrics } from "./platform/metrics.ts";
+import { ownFiles } from "./platform/own_files.ts";
 import type { Identity } from "./platform/pki/identity.ts";
 import type { SigningKeys } from "./platform/pki/signing_keys.ts";
 import type { Setup } from "./platform/settings/load.ts";
@@ -67,17 +75,20 @@ export const MIGRATIONS: readonly Migrations[] = [
   tasksMigrations,
   workflowsMigrations,
   schedulesMigrations,
+  updatesMigrations,
   documentsMigrations,
   complianceMigrations,
   riskMigrations,
 ];
 
-interface Platform extends Setup {
+export interface Platform extends Setup {
   db: Database;
   identity: Identity;
   keys: SigningKeys;
   /** Where others reach this server. */
   addresses: { api: string; grpc: string };
+  /** Its role, and what it knows of its peers. */
+  peering: { state: PeerState; contacts: Contact[]; stopping: AbortSignal };
   clock: Clock;
   log: Log;
 }
@@ -85,6 +96,7 @@ interface Platform extends Setup {
 export interface App {
   router: Router;
   link: Link;
+  peers: Peers;
   features: Feature[];
 }
 
@@ -149,6 +161,24 @@ export async function createApp(platform: Platform): Promise<App> {
     documents,
     onRun: runs.onRun,
   });
+  const agents = new Agents(resolve(root, settings.paths.agent_dist), thisExecutable().path);
+  const license = createLicense({ root, envoys, settings, metrics, clock });
+  const standby = platform.peering.state.now.role === "peer";
+  const holdings = new Holdings(root, settings.database.dsn, () => [
+    ...ownFiles(platform),
+    ...features.flatMap(({ keeps }) => keeps ?? []),
+  ]);
+  const backups = createBackup({ ...platform, holdings, standby, metrics });
+  const peers = createPeers({
+    ...platform,
+    ...platform.peering,
+    migrations: MIGRATIONS,
+    configVersion: config.version,
+    holdings,
+    trust,
+    backups,
+    metrics,
+  });
 
   const features: Feature[] = [
     accounts,
@@ -160,6 +190,7 @@ export async function createApp(platform: Platform): Promise<App> {
       ...platform,
       envoys,
       link,
+      standby,
       allChecks: () => features.flatMap(({ checks }) => checks ?? []),
     }),
     createAudit({ db, clock }),
@@ -167,13 +198,14 @@ export async function createApp(platform: Platform): Promise<App> {
     compliance,
     createExports(observed),
     createRisk(observed),
-    createEnrollment({ db, envoys, trust, identity, apiUrl, settings, clock, log }),
-    createBootstrap({
-      identity,
-      apiUrl,
-      agentFolder: resolve(root, settings.paths.agent_dist),
-      ownExecutable: thisExecutable().path,
-    }),
+    createEnrollment({ db, envoys, trust, license, identity, apiUrl, settings, clock, log }),
+    createBootstrap({ identity, apiUrl, agents }),
+    createUpdates({ db, envoys, link, targets, agents, keys, clock, log }),
+    createCertificates({ db, envoys, link, identity, settings, metrics, clock, log }),
+    createDatabaseAdmin({ db, settings, clock, log }),
+    license,
+    backups,
+    peers,
     runs,
     createMetrics({ db, metrics }),
     traits,
@@ -204,9 +236,9 @@ export async function createApp(platform: Platform): Promise<App> {
     createReboots({ db, envoys, link, clock }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
-  const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []);
+  const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []).map(peers.guard);
   const { authenticate } = accounts;
   const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });
   const router = createRouter(handlers, { authenticate, otherwise, metrics, log });
-  return { router, link, features };
+  return { router, link, peers, features };
 }

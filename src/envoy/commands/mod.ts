@@ -48,6 +48,7 @@ export function defineEnvoyCommands(envoy: Command): Command {
     .addOption(
       new Option("--log-level <level>", "how much to log").choices(LOG_LEVELS).default("info"),
     )
+    .addOption(new Option("--trial <limit>").argParser(durationArgument).hideHelp())
     .action(async (options) => (await import("./run.ts")).run(await state(), options));
 
   command("once", "Fetch the policy, converge once, and report", "")

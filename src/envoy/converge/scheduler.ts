@@ -23,6 +23,8 @@ const AFTER_ERROR_MS = 5 * SECOND;
 
 /** Decides when to converge: on request, on a touched file, and at an interval. */
 export class Scheduler {
+  /** Whether a run is under way. */
+  busy = false;
   readonly #bell = new Bell();
   #trigger: string | undefined = "start";
   #waiters: (() => void)[] = [];
@@ -128,7 +130,8 @@ export class Scheduler {
       this.#touchedMeanwhile = new Set();
       return this.#ready(touched);
     };
-    return this.deps.converge(trigger, { only, meanwhile });
+    this.busy = true;
+    return this.deps.converge(trigger, { only, meanwhile }).finally(() => this.busy = false);
   }
 
   #ready(ids: ReadonlySet<string>): Set<string> {

@@ -69,6 +69,11 @@ export class Link {
     return this.#open !== undefined;
   }
 
+  /** Aborts when the present stream ends. */
+  get streamEnded(): AbortSignal {
+    return this.#open?.connection.signal ?? AbortSignal.abort();
+  }
+
   on<Name extends keyof Events>(event: Name, listener: Events[Name]): void {
     this.#listeners[event].push(listener);
   }

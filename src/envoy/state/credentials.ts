@@ -30,15 +30,25 @@ export class Credentials {
   }
 
   /**
-   * The addresses to dial, in turn. Until the bundle first changes they include the host that the
-   * envoy enrolled through, which works where the server's own name does not resolve.
+   * The addresses to dial, in turn. For as long as the bundle lists the server that the envoy
+   * enrolled with, they include the host that it did so through, which works where the server's own
+   * name does not resolve.
    */
   get addresses(): string[] {
     const listed = this.#trust.servers.map(({ grpc }) => grpc);
+    const server = this.#enrolledWith;
+    const port = server && listed.includes(server) ? parseAddress(server)?.port : undefined;
+    if (port === undefined) return listed;
+    const through = formatAddress({ host: this.#identity.enrolledVia.host, port });
+    return [...new Set(listed.flatMap((own) => own === server ? [through, own] : [own]))];
+  }
+
+  /** That server's address, as the first bundle gave it. */
+  get #enrolledWith(): string | undefined {
     const { enrolledVia, trust } = this.#identity;
-    const port = parseAddress(listed[0]!)?.port;
-    if (enrolledVia.trustVersion !== trust.serial || port === undefined) return listed;
-    return [...new Set([formatAddress({ host: enrolledVia.host, port }), ...listed])];
+    return enrolledVia.trustVersion === trust.serial
+      ? this.#trust.servers[0]!.grpc
+      : enrolledVia.server;
   }
 
   /** Takes a newer trust bundle, if the present one's keys signed it. */
@@ -50,8 +60,13 @@ export class Credentials {
       keys: this.#trust.trust_keys,
     });
     const bundle = trustBundle.parse(content);
-    this.#change({ trust: toStored(document) });
+    const enrolledVia = { ...this.#identity.enrolledVia, server: this.#enrolledWith };
+    this.#change({ trust: toStored(document), enrolledVia });
     this.#trust = bundle;
+  }
+
+  renew(certificate: string): void {
+    this.#change({ certificate });
   }
 
   addClaim(claim: string): void {

@@ -17,8 +17,12 @@ const identity = z.object({
   key: z.string(),
   certificate: z.string(),
   trust: storedDocument,
-  /** The host that it enrolled through, and the trust bundle that it got then. */
-  enrolledVia: z.object({ host: z.string(), trustVersion: z.number() }),
+  /** The host that it enrolled through, the trust bundle that it got then, and that one's server. */
+  enrolledVia: z.object({
+    host: z.string(),
+    trustVersion: z.number(),
+    server: z.string().optional(),
+  }),
   claims: z.array(z.string()),
   revoked: z.boolean(),
 });

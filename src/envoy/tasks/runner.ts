@@ -60,6 +60,10 @@ export class TaskRunner {
     });
   }
 
+  get busy(): boolean {
+    return this.#active.size > 0;
+  }
+
   /** Takes orders until `stopping`, then waits for their commands, which `killing` ends. */
   async run({ stopping, killing }: { stopping: AbortSignal; killing: AbortSignal }): Promise<void> {
     this.#stopping = stopping;

@@ -16,7 +16,7 @@ import { paint, print, remark } from "../../lib/terminal.ts";
 import { sleep } from "../../lib/timers.ts";
 import { localAdminToken } from "../platform/local_admin.ts";
 import { Authority, createAuthority, generateTlsKey } from "../platform/pki/authority.ts";
-import { certificateNames } from "../platform/pki/identity.ts";
+import { issueOwn } from "../platform/pki/identity.ts";
 import { SIGNING_KEYS, signingKeyPath } from "../platform/pki/signing_keys.ts";
 import { parseSettings, SettingsFile, type Setup } from "../platform/settings/load.ts";
 import { advertisedHost } from "../platform/settings/names.ts";
@@ -110,7 +110,7 @@ async function ensureCertificates({ root, settings }: Setup, ensure: Ensure): Pr
   const key = await keyFor(key_file, cert_file);
   await ensure(at(cert_file), async () => {
     const authority = new Authority(ca, await keyFor(ca_key_file, ca_file));
-    return authority.issueForServer(key, certificateNames(settings), Date.now());
+    return issueOwn({ authority, key }, settings, Date.now());
   }, 0o644);
 }
 

@@ -29,6 +29,46 @@ export function addServerCommands(program: Command): void {
       if (!options.example) return (await import("./serve.ts")).serve(options);
       print((await import("../platform/settings/reference.ts")).exampleSettings().trimEnd());
     });
+
+  program.command("database-job", { hidden: true })
+    .action(async () => (await import("../platform/database/jobs.ts")).serveJob());
+}
+
+/** Those that go under the operator's nouns, which must have been added. */
+export function addFolderCommands(program: Command): void {
+  const noun = (name: string): Command => program.commands.find((own) => own.name() === name)!;
+  const reading = (usage: string, description: string): Command =>
+    noun("backup").command(usage).description(description)
+      .option("-i, --identity <file>", "the key that it is encrypted to")
+      .option("--endpoint <url>", "for a replica: an S3 server other than Amazon's")
+      .option("--region <name>", "for a replica: the bucket's", "us-east-1")
+      .option("--at <time>", "for a replica: as it was at an RFC 3339 time")
+      .option("--json", "print the outcome as JSON");
+
+  reading("restore <source> <dir>", "Verify a backup or a replica, and make a new folder of it")
+    .addHelpText(
+      "after",
+      examples(
+        "muster backup restore muster-backup.tar.gz /srv/muster",
+        "muster backup restore s3://acme-backups/muster /srv/muster --identity recovery.key",
+      ),
+    )
+    .action(async (source: string, dir: string, options) =>
+      (await import("./restore.ts")).restore(source, dir, options)
+    );
+
+  reading("verify <source>", "Check that a backup or a replica can be restored")
+    .addHelpText("after", examples("muster backup verify muster-backup.tar.gz"))
+    .action(async (source: string, options) =>
+      (await import("./restore.ts")).verify(source, options)
+    );
+
+  noun("peer").command("key")
+    .description("Print the key of the server in this folder, for its peers' settings")
+    .action(async () => {
+      const { root } = new (await import("../platform/settings/load.ts")).SettingsFile();
+      print((await import("../platform/pki/peer_key.ts")).peerKey(root).publicKey);
+    });
 }
 
 function addressArgument(text: string): string {

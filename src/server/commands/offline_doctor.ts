@@ -7,6 +7,7 @@ import { MINUTE } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import { lockHolder } from "../../lib/lock_file.ts";
 import { MIGRATIONS } from "../app.ts";
+import { findLitestream } from "../features/backup/mod.ts";
 import { judgeDisk, judgeSecrets, judgeTls } from "../features/doctor/mod.ts";
 import { auditMigrations } from "../platform/audit/chain.ts";
 import { type Check, fail, type Finding, pass, runCheck, skip } from "../platform/checks.ts";
@@ -53,6 +54,7 @@ export async function offlineDoctor(root: string, silence: string): Promise<Diag
     "ports",
     () => holder === undefined ? judgePorts(setup) : skip("the server has them"),
   );
+  if (setup.settings.backup.url) await check("backup", () => pass(`found ${findLitestream()}`));
   return diagnosisOf(results);
 }
 

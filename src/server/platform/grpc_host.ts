@@ -22,6 +22,8 @@ export interface GrpcHost {
   port: number;
   /** Until this is called, envoys are refused and dial again. */
   serve(service: Record<keyof typeof AGENT_METHODS, grpc.UntypedHandleCall>): void;
+  /** Shows new connections the identity as it now is. Those that are held stay. */
+  present(): void;
   close(): Promise<void>;
 }
 
@@ -36,21 +38,29 @@ export async function listenGrpc(settings: Settings, identity: Identity): Promis
     "grpc.max_concurrent_streams": settings.tuning.max_concurrent_streams,
     "grpc.max_receive_message_length": ENVOY_MESSAGE_LIMIT,
   });
-  const credentials = grpc.ServerCredentials.createSsl(
-    Buffer.from(identity.ca),
-    [{ cert_chain: Buffer.from(identity.cert), private_key: Buffer.from(identity.key) }],
-    true,
-  );
+  const accepting = (): grpc.ConnectionInjector =>
+    server.createConnectionInjector(grpc.ServerCredentials.createSsl(
+      Buffer.from(identity.ca),
+      [{ cert_chain: Buffer.from(identity.cert), private_key: Buffer.from(identity.key) }],
+      true,
+    ));
   const address = settings.server.grpc_listen;
-  const injector = server.createConnectionInjector(credentials);
+  let injector = accepting();
+  let serving = false;
   const listener = await listenOn(
     address,
     "server.grpc_listen",
-    (host) => listenPaced({ host, port: address.port }, injector.injectConnection),
+    (host) =>
+      listenPaced({ host, port: address.port }, (socket) => injector.injectConnection(socket)),
   );
   return {
     port: (listener.address() as AddressInfo).port,
-    serve: (service) => server.addService(AGENT_METHODS, service),
+    serve(service): void {
+      if (serving) server.removeService(AGENT_METHODS);
+      server.addService(AGENT_METHODS, service);
+      serving = true;
+    },
+    present: () => injector = accepting(),
     async close(): Promise<void> {
       listener.close();
       await settlesWithin(new Promise((resolve) => server.tryShutdown(resolve)), SECOND);

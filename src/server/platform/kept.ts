@@ -6,4 +6,8 @@ export interface Kept {
   setting?: string;
   /** It is this server's alone, so it is backed up and not copied to a standby. */
   own?: boolean;
+  /** Its files are small, and good only together, so they are read at one instant. */
+  together?: boolean;
+  /** Its name in a restored folder, if that is fixed. */
+  restoredAs?: string;
 }

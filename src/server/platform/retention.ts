@@ -21,17 +21,38 @@ interface Pruning {
   signal: AbortSignal;
 }
 
+/** What each database's features have said that they prune. */
+const prunings = new WeakMap<Database, Pruning[]>();
+
 /** Applies `database.retention` to some history, a slice at a time, until aborted. */
-export async function keepPruned(
-  { db, settings, clock, log }: Deps,
-  { what, prune, signal }: Pruning,
-): Promise<void> {
-  const { retention } = settings.database;
+export async function keepPruned(deps: Deps, pruning: Pruning): Promise<void> {
+  const { db, settings: { database: { retention } }, log } = deps;
   if (retention === 0) return;
+  prunings.set(db, [...prunings.get(db) ?? [], pruning]);
+  const { what, signal } = pruning;
   const everyMs = Math.max(SECOND, Math.min(HOUR, retention));
-  await repeat({ name: `pruning ${what}`, everyMs, log, signal }, async () => {
-    while (!signal.aborted && db.write((tx) => prune(tx, clock() - retention)) > 0) {
-      await nextTurn();
-    }
-  });
+  await repeat(
+    { name: `pruning ${what}`, everyMs, log, signal },
+    async () => void await pruneOnce(deps, pruning),
+  );
+}
+
+/** Does now what every {@link keepPruned} would do next, and gives how many rows each deleted. */
+export async function pruneNow(deps: Deps): Promise<Record<string, number>> {
+  const pruned: Record<string, number> = {};
+  for (const own of prunings.get(deps.db) ?? []) pruned[own.what] = await pruneOnce(deps, own);
+  return pruned;
+}
+
+async function pruneOnce(
+  { db, settings, clock }: Deps,
+  { prune, signal }: Pruning,
+): Promise<number> {
+  const before = clock() - settings.database.retention;
+  let total = 0;
+  for (let rows; !signal.aborted && (rows = db.write((tx) => prune(tx, before))) > 0;) {
+    total += rows;
+    await nextTurn();
+  }
+  return total;
 }

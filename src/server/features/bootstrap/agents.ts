@@ -1,8 +1,11 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { AGENT_PLATFORMS, type AgentPlatform } from "../../../contract/bootstrap.ts";
+import { BUILD_NOTE_FILE, buildNote, type Release } from "../../../contract/releases.ts";
 import { sha256OfFile } from "../../../lib/digest.ts";
 import { MusterError, unlessMissing } from "../../../lib/errors.ts";
 import { THIS_PLATFORM } from "../../../lib/executable.ts";
+import { JsonFile } from "../../../lib/json_file.ts";
+import { VERSION } from "../../../lib/version.ts";
 
 /** The envoy executables that this server hands out. */
 export class Agents {
@@ -28,6 +31,35 @@ export class Agents {
     });
   }
 
+  /** A platform's envoy as it is now. Throws a 404, or a 409 if it is not what its note says. */
+  async describe(os: string, arch: string): Promise<Omit<Release, "signature">> {
+    const path = this.require(os, arch);
+    const [sha256, { size }] = [await this.#digestOf(path), Deno.statSync(path)];
+    const note = path === this.ownExecutable
+      ? undefined
+      : new JsonFile(join(dirname(path), BUILD_NOTE_FILE), buildNote).read();
+    if (note && note.sha256 !== sha256) {
+      throw new MusterError(
+        "conflict",
+        `the envoy for ${os}/${arch} is not the build that its ${BUILD_NOTE_FILE} describes`,
+        { hint: "Copy both into paths.agent_dist again." },
+      );
+    }
+    return { version: note?.version ?? VERSION, os, arch, sha256, size };
+  }
+
+  async download({ os, arch }: { os: string; arch: string }, request: Request): Promise<Response> {
+    const path = this.require(os, arch);
+    const headers = {
+      "content-type": "application/octet-stream",
+      "cache-control": "no-store",
+      "content-length": String((await Deno.stat(path)).size),
+      "content-disposition": 'attachment; filename="muster-envoy"',
+    };
+    const body = request.method === "HEAD" ? null : (await Deno.open(path)).readable;
+    return new Response(body, { headers });
+  }
+
   /** The SHA-256 of each envoy that there is, by platform. */
   async digests(): Promise<Map<AgentPlatform, string>> {
     const digests = new Map<AgentPlatform, string>();
@@ -45,8 +77,8 @@ export class Agents {
   }
 
   #digestOf(path: string): Promise<string> {
-    const { ino, size, ctime } = Deno.statSync(path);
-    const stamp = `${ino} ${size} ${ctime?.getTime()}`;
+    const { ino, size, ctime, mtime } = Deno.statSync(path);
+    const stamp = `${ino} ${size} ${ctime?.getTime()} ${mtime?.getTime()}`;
     if (this.#digests.get(path)?.stamp !== stamp) {
       const digest = sha256OfFile(path);
       digest.catch(() => this.#digests.delete(path));

@@ -5,19 +5,19 @@ import { shellWord } from "../../../lib/shell_word.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import { covers, type Identity } from "../../platform/pki/identity.ts";
-import { Agents } from "./agents.ts";
+import type { Agents } from "./agents.ts";
 import script from "./bootstrap.sh" with { type: "text" };
+
+export { Agents } from "./agents.ts";
 
 interface Deps {
   identity: Identity;
   apiUrl: string;
-  agentFolder: string;
-  ownExecutable: string | undefined;
+  agents: Agents;
 }
 
 /** What a new host downloads: the install script, the envoy and the CA. */
-export function createBootstrap({ identity, apiUrl, agentFolder, ownExecutable }: Deps): Feature {
-  const agents = new Agents(agentFolder, ownExecutable);
+export function createBootstrap({ identity, apiUrl, agents }: Deps): Feature {
   const certificate = new X509Certificate(identity.cert);
 
   /** The address that the host has just reached us on is the one most likely to work again. */
@@ -44,16 +44,7 @@ export function createBootstrap({ identity, apiUrl, agentFolder, ownExecutable }
         () => new Response(identity.ca, { headers: headersOf(api.bootstrapCa.response) }),
       ),
 
-      handle(api.bootstrapAgent, async ({ params: { os, arch }, request }) => {
-        const path = agents.require(os, arch);
-        const headers = {
-          ...headersOf(api.bootstrapAgent.response),
-          "content-length": String((await Deno.stat(path)).size),
-          "content-disposition": 'attachment; filename="muster-envoy"',
-        };
-        const body = request.method === "HEAD" ? null : (await Deno.open(path)).readable;
-        return new Response(body, { headers });
-      }),
+      handle(api.bootstrapAgent, ({ params, request }) => agents.download(params, request)),
     ],
   };
 }

@@ -6,6 +6,7 @@ import { digestOf, type TreeFiles } from "../../../policy/tree/files.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
 import type { Manifest } from "./manifest.ts";
+import { latestVersion } from "./version_store.ts";
 
 /** A transaction takes this much and no more, so that check-ins keep flowing. */
 const SLICE = { bytes: 4 * MIB, rows: 500 };
@@ -64,4 +65,9 @@ export function storedFiles(db: Reader, manifest: Manifest): TreeFiles {
       { size, sha256, chunks: () => blobChunks(db, sha256) },
     ]),
   );
+}
+
+/** The files of the tree being served, which `live/` is written from. */
+export function latestFiles(db: Reader): TreeFiles {
+  return storedFiles(db, latestVersion(db)?.manifest ?? []);
 }

@@ -83,8 +83,8 @@ export class Configuration {
 
   constructor(private readonly deps: Deps) {}
 
-  /** Serves the last good tree, then takes up any edit made to `live/` since. */
-  async start(): Promise<void> {
+  /** Serves the last good tree, then takes up any edit made to `live/` since, unless `inherited`. */
+  async start({ inherited }: { inherited: boolean }): Promise<void> {
     const { db, live, clock } = this.deps;
     this.version = latestVersion(db);
     this.lastLoadAt = timestamp(clock());
@@ -93,9 +93,12 @@ export class Configuration {
       const stored = storedFiles(db, this.version?.manifest ?? []);
       if (isLiveBehind(db) || !live.exists) await this.#writeLive(stored);
       const files = live.read();
-      if (manifestDigest(await manifestOf(files)) !== this.version?.digest) {
-        await this.#adopt(files, { ...RELOAD, actor: SYSTEM, allowUnmatched: false });
-      } else if (fault) throw fault;
+      const edited = manifestDigest(await manifestOf(files)) !== this.version?.digest;
+      if (edited && !inherited) {
+        return void await this.#adopt(files, { ...RELOAD, actor: SYSTEM, allowUnmatched: false });
+      }
+      if (edited) await this.#writeLive(stored);
+      if (fault) throw fault;
       db.write((tx) => this.#loaded(tx));
     } catch (error) {
       this.#failed(error);
@@ -140,6 +143,20 @@ export class Configuration {
         db.write((tx) => tx.audit(actor, "config.reload_failed", clip(this.lastError, 500)));
         throw error;
       }
+    });
+  }
+
+  /** Makes the tree being served the newest, so that envoys which have had a later one take it. */
+  confirm(actor: Actor): Promise<PublishOutcome> {
+    const { db, distribution } = this.deps;
+    return this.#queue.run(async () => {
+      const ahead = distribution.ahead().map(({ hostname }) => hostname);
+      const files = storedFiles(db, this.version?.manifest ?? []);
+      if (isLiveBehind(db)) await this.#writeLive(files);
+      const outcome = await this.#adopt(files, { ...RELOAD, actor, allowUnmatched: true });
+      const summary = `version ${outcome.version} goes to hosts that had a later policy`;
+      db.write((tx) => tx.audit(actor, "config.confirm", summary, { ahead }));
+      return { ...outcome, affected_envoys: ahead.length };
     });
   }
 

@@ -1,5 +1,10 @@
 import { POLICY_DOCUMENT } from "../../../contract/config.ts";
-import { LOOKUPS_DOCUMENT, SECRETS_DOCUMENT } from "../../../contract/policy_inputs.ts";
+import {
+  LOOKUPS_DOCUMENT,
+  type PolicyHeld,
+  policyHeldNotice,
+  SECRETS_DOCUMENT,
+} from "../../../contract/policy_inputs.ts";
 import type { DocumentBody } from "../../../contract/signed_document.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import type { Signer } from "../../../lib/signing.ts";
@@ -41,6 +46,8 @@ export class Distribution {
   #holdBack: HoldBack | undefined;
   /** The hashes of the inputs that each stream's envoy holds or has been sent. */
   readonly #offered = new WeakMap<Session, Record<string, string>>();
+  /** What each stream's envoy had when it connected. */
+  readonly #held = new WeakMap<Session, PolicyHeld>();
   #inputSerial = 0;
 
   constructor(private readonly deps: Deps) {
@@ -51,6 +58,7 @@ export class Distribution {
       }
       this.#offer(session);
     });
+    link.onNotice(policyHeldNotice, (session, held) => this.#held.set(session, held));
     link.contentSources.push((envoy, sha256) =>
       this.parcelFor(envoy)?.policy.content.has(sha256) ? blobChunks(db, sha256) : undefined
     );
@@ -113,6 +121,23 @@ export class Distribution {
     }
   }
 
+  /** The connected envoys that are sent nothing, since it would take them back in time. */
+  ahead(): Envoy[] {
+    return this.deps.link.sessions().filter((session) => {
+      const edition = this.#editionFor(session.envoy);
+      return edition && session.offeredPolicy !== undefined &&
+        this.#isAhead(session, edition, edition.parcelFor(session.envoy));
+    }).map(({ envoy }) => envoy);
+  }
+
+  /** Only a restore or a failover can make it so, and any new version ends it. */
+  #isAhead(session: Session, { serial }: Edition, { policy, rotations }: Parcel): boolean {
+    const held = this.#held.get(session);
+    if (!held) return false;
+    if (policy.body.hash !== session.offeredPolicy) return held.serial > serial;
+    return held.secretsSerial > serial && held.rotations > rotations;
+  }
+
   #editionFor(envoy: Envoy): Edition | undefined {
     return this.#holdBack?.admits(envoy) ? this.latest : this.general;
   }
@@ -120,7 +145,9 @@ export class Distribution {
   #offer(session: Session): void {
     const edition = this.#editionFor(session.envoy);
     if (!edition || session.offeredPolicy === undefined) return;
-    const { policy: { body }, lookups, secrets, whole } = edition.parcelFor(session.envoy);
+    const parcel = edition.parcelFor(session.envoy);
+    if (this.#isAhead(session, edition, parcel)) return;
+    const { policy: { body }, lookups, secrets, whole } = parcel;
     const isNew = body.hash !== session.offeredPolicy;
     // An envoy stays on its last policy until the next can be sent whole.
     if (isNew && !whole) return;

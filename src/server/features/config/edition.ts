@@ -2,6 +2,7 @@ import {
   inputsHash,
   type LookupsInput,
   type SecretsInput,
+  totalRotations,
 } from "../../../contract/policy_inputs.ts";
 import { type DocumentBody, documentBody } from "../../../contract/signed_document.ts";
 import type { Tree } from "../../../policy/tree/load.ts";
@@ -20,6 +21,7 @@ export interface Parcel {
   whole: boolean;
   /** Known even while the secrets are locked, so that a run still counts then. */
   inputsHash: string;
+  rotations: number;
 }
 
 /** A tree, together with what its policies need from the fleet and from the secrets. */
@@ -67,6 +69,7 @@ export class Edition {
       secrets: taken ? documentBody({ policy: hash, ...taken } satisfies SecretsInput) : undefined,
       whole: found !== undefined && taken !== undefined,
       inputsHash: inputsHash(lookups?.hash, rotations),
+      rotations: totalRotations(rotations),
     };
   }
 }

@@ -7,6 +7,7 @@ import type { Database } from "../../platform/database/database.ts";
 import type { Events } from "../../platform/events.ts";
 import { type Feature, repeat } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
+import { inheritanceFile } from "../../platform/inheritance.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
@@ -30,6 +31,7 @@ import { Rollouts } from "./rollout/rollouts.ts";
 import { statusOf } from "./status.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
+export { latestFiles } from "./blob_store.ts";
 export { configMigrations } from "./migrations.ts";
 
 interface Deps {
@@ -58,6 +60,7 @@ export interface Config extends Feature {
     envoy: Envoy,
   ): { hash: string; configcrates: string[]; environment?: string } | undefined;
   orphans: Pick<Orphans, "of">;
+  version(): number;
   /** How many envoys use or watch any of these secrets. */
   audienceOf(paths: readonly string[]): number;
 }
@@ -77,7 +80,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
   const parts = { ...deps, distribution, lookupRefresh, rollouts, freeze, orphans, live };
   const configuration = new Configuration(parts);
   const status = (): ConfigStatus => statusOf({ ...parts, configuration });
-  await configuration.start();
+  await configuration.start({ inherited: inheritanceFile(deps.root).read() !== undefined });
   deps.metrics.gauge("svc_config_version", "The version of the tree being served", {
     read: () => configuration.version?.version ?? 0,
   });
@@ -93,6 +96,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
       return { hash, configcrates, environment };
     },
     orphans,
+    version: () => configuration.version?.version ?? 0,
     audienceOf: (paths) =>
       envoys.active().filter((envoy) => {
         const policy = distribution.parcelFor(envoy)?.policy;
@@ -101,13 +105,19 @@ export async function createConfig(deps: Deps): Promise<Config> {
         );
       }).length,
     pages: configPages,
-    checks: [{ name: "config", scope: "server", run: () => judgeConfig(configuration) }],
+    checks: [{
+      name: "config",
+      scope: "server",
+      run: () => judgeConfig(configuration, distribution.ahead()),
+    }],
+    takeOver: (tx) => rollouts.halt(tx),
     routes: [
       handle(api.configStatus, status),
       handle(api.reloadConfig, async ({ caller, query }) => {
         const outcome = await configuration.reload(caller, query.allow_unmatched);
         return { ...status(), ...outcome };
       }),
+      handle(api.confirmConfig, ({ caller }) => configuration.confirm(caller)),
       handle(api.publishTree, ({ upload, query, caller }) => {
         const { canary, batch, timeout } = query;
         freeze.refusePublish();

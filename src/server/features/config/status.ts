@@ -39,6 +39,7 @@ export function statusOf(parts: Parts): ConfigStatus {
     secrets_problem: supply.problem,
     envoys: {
       total: fleet.length,
+      ahead: distribution.ahead().length,
       matched: fleet.filter(({ parcel }) => parcel?.policy.matched).length,
       current: fleet.filter(({ envoy, parcel }) => parcel && hasRun(envoy, parcel)).length,
     },

@@ -18,6 +18,7 @@ interface Deps extends FleetDeps {
   db: Database;
   identity: Identity;
   settings: Settings;
+  standby: boolean;
   /** Those of every feature, this one among them. */
   allChecks(): Check[];
 }
@@ -26,7 +27,11 @@ interface Deps extends FleetDeps {
 export function createDoctor(deps: Deps): Feature {
   const { root, db, identity, settings, clock } = deps;
   const diagnose = async (): Promise<Diagnosis> => {
-    const supplied = deps.allChecks();
+    const supplied = deps.allChecks().map((check) =>
+      deps.standby && check.scope !== "server"
+        ? { ...check, run: () => skip("envoys report to the primary") }
+        : check
+    );
     const standing = Object.entries(STANDING_CHECKS).map(([name, scope]): Check =>
       supplied.find((own) => own.name === name) ??
         { name, scope, run: () => skip("this is not set up") }

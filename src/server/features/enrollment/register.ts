@@ -12,6 +12,7 @@ import { type Arrival, type Context, handle, type Handler } from "../../platform
 import { type Identity, requireAuthority } from "../../platform/pki/identity.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Envoy, Registry } from "../envoys/mod.ts";
+import type { License } from "../license/mod.ts";
 import type { Trust } from "../trust/mod.ts";
 import * as admission from "./admission.ts";
 import { findToken, spendToken } from "./token_store.ts";
@@ -20,6 +21,7 @@ export interface RegisterDeps {
   db: Database;
   envoys: Registry;
   trust: Trust;
+  license: License;
   identity: Identity;
   settings: Pick<Settings, "bootstrap">;
   clock: Clock;
@@ -73,6 +75,7 @@ async function enrol(deps: RegisterDeps, request: Request): Promise<Envoy> {
       hint: `Run "muster envoys revoke ${hostname}" first, or use a token made with --replace.`,
     });
   }
+  deps.license.requireRoom({ replaces: holder !== undefined });
   const envoy = db.write((tx) => {
     const actor = envoyActor({ hostname, ip });
     if (token) spendToken(tx, token.id);

@@ -28,6 +28,7 @@ export interface Envoy extends Readonly<EnvoyState> {
   /** Pinned at enrolment: its certificate's key, which also signs its messages. */
   readonly publicKey: string;
   readonly enrolledAt: number;
+  /** Moves when {@link Registry.renew} commits. */
   readonly certificateExpiresAt: number;
 
   /** These two move with check-ins, and are written in batches. */

@@ -91,6 +91,12 @@ export class Registry {
     });
   }
 
+  renew(tx: Tx, envoy: Envoy, renewal: store.Renewal): void {
+    store.saveCertificate(tx, envoy.id, renewal);
+    const { certificateExpiresAt } = renewal;
+    tx.afterCommit(() => Object.assign(envoy, { certificateExpiresAt }));
+  }
+
   revoke(tx: Tx, envoy: Envoy, { by, now }: { by: Actor; now: number }): void {
     this.update(tx, envoy, { revokedAt: now });
     tx.audit(by, "envoy.revoke", envoy.hostname, { envoy_id: envoy.id });
@@ -119,7 +125,7 @@ export class Registry {
     const envoys = [...this.#unflushed];
     while (envoys.length > 0) {
       const slice = envoys.splice(0, FLUSH_SLICE);
-      this.db.write((tx) => slice.forEach((envoy) => store.saveTimes(tx, envoy)));
+      this.db.write((tx) => slice.forEach((envoy) => store.saveTimes(tx, envoy)), { minor: true });
       for (const envoy of slice) this.#unflushed.delete(envoy);
       await nextTurn();
     }

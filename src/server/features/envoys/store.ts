@@ -76,3 +76,10 @@ export function certificateOf(db: Reader, id: string): string {
   return db.get<{ certificate: string }>("SELECT certificate FROM envoys WHERE id = ?", id)!
     .certificate;
 }
+
+export type Renewal = Pick<NewEnvoy, "certificate" | "certificateExpiresAt">;
+
+export function saveCertificate(tx: Tx, id: string, renewal: Renewal): void {
+  const sql = "UPDATE envoys SET certificate = ?, certificate_expires_at = ? WHERE id = ?";
+  tx.run(sql, renewal.certificate, renewal.certificateExpiresAt, id);
+}

@@ -58,7 +58,7 @@ export function createOverview({ db, envoys, targets, settings, clock, log }: De
             const sample = takeSample(envoys.active(), moment());
             if (sample.total > 0) insertSample(tx, sample);
             pruneSamples(tx, clock() - KEPT_MS);
-          }),
+          }, { minor: true }),
       );
     },
   };

@@ -16,7 +16,7 @@ import { Operations } from "./operations.ts";
 import { tasksPages } from "./pages/mod.tsx";
 import { Planner } from "./planner.ts";
 import { resultRoutes } from "./result_routes.ts";
-import { pruneRuns } from "./run_store.ts";
+import { pruneRuns, unfinishedRuns } from "./run_store.ts";
 
 export { tasksMigrations } from "./migrations.ts";
 export { commandsOf, type NewRun } from "./run.ts";
@@ -51,6 +51,9 @@ export function createTasks(deps: Deps): Feature & Tasks {
     dispatcher,
     routes: [...routes(history, operations), ...resultRoutes(history)],
     pages: tasksPages,
+    takeOver(tx, reason): void {
+      for (const { id } of unfinishedRuns(tx)) dispatcher.cancel(tx, id, reason);
+    },
     async run(signal): Promise<void> {
       dispatcher.resume();
       const pruning = keepPruned(deps, { what: "task runs", prune: pruneRuns, signal });

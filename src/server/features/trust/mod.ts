@@ -6,23 +6,26 @@ import {
 } from "../../../contract/signed_document.ts";
 import { TRUST_DOCUMENT, type TrustBundle } from "../../../contract/trust_bundle.ts";
 import type { Clock } from "../../../lib/clock.ts";
+import { slicer } from "../../../lib/timers.ts";
 import { SYSTEM } from "../../platform/caller.ts";
-import type { Database } from "../../platform/database/database.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
-import type { Link } from "../link/mod.ts";
+import type { Link, OutgoingDocument } from "../link/mod.ts";
 
 export const trustMigrations: Migrations = {
   owner: "trust",
   steps: ["CREATE TABLE trust_bundles (version INTEGER PRIMARY KEY, hash TEXT NOT NULL) STRICT;"],
 };
 
+type Addresses = TrustBundle["servers"][number];
+
 interface Deps {
   db: Database;
   link: Link;
   keys: SigningKeys;
   /** Where envoys reach this server. */
-  addresses: TrustBundle["servers"][number];
+  addresses: Addresses;
   ca: string;
   clock: Clock;
 }
@@ -30,38 +33,55 @@ interface Deps {
 export interface Trust {
   /** The current bundle, signed for one envoy. */
   bundleFor(envoyId: string): StoredDocument;
+  /** Puts a bundle in force that names these servers after this one. A standby puts none. */
+  announce(others: Addresses[]): void;
 }
 
 /** The trust bundle. It gets a new version when what it says changes, and envoys are sent that. */
 export function createTrust({ db, link, keys, addresses, ca, clock }: Deps): Trust {
-  const bundle: TrustBundle = {
-    servers: [addresses],
-    cas: [ca],
-    trust_keys: [keys.trust.publicKey],
-    policy_keys: [keys.policy.publicKey],
-    release_keys: [keys.release.publicKey],
-  };
-  const body = documentBody(bundle);
+  let current: OutgoingDocument | undefined;
+  link.onConnect((session, { trustVersion }) => {
+    if (current && trustVersion < current.serial) session.sendDocument(keys.trust, current);
+  });
 
-  const serial = db.write((tx) => {
+  const versionOf = (tx: Tx, bundle: TrustBundle, hash: string): number => {
     const last = tx.get<{ version: number; hash: string }>(
       "SELECT * FROM trust_bundles ORDER BY version DESC LIMIT 1",
     );
-    if (last?.hash === body.hash) return last.version;
+    if (last?.hash === hash) return last.version;
     // A time, so that a change made after restoring an old backup is still the newest.
     const version = Math.max(clock(), (last?.version ?? 0) + 1);
-    tx.run("INSERT INTO trust_bundles VALUES (?, ?)", version, body.hash);
-    if (last) tx.audit(SYSTEM, "trust.update", `envoys now dial ${addresses.grpc}`, bundle);
+    tx.run("INSERT INTO trust_bundles VALUES (?, ?)", version, hash);
+    const dialled = bundle.servers.map(({ grpc }) => grpc).join(", then ");
+    if (last) tx.audit(SYSTEM, "trust.update", `envoys now dial ${dialled}`, bundle);
     return version;
-  });
-
-  link.onConnect((session, { trustVersion }) => {
-    if (trustVersion < serial) {
-      session.sendDocument(keys.trust, { kind: TRUST_DOCUMENT, serial, body });
-    }
-  });
-  return {
-    bundleFor: (envoyId) =>
-      toStored(signDocument(keys.trust, { kind: TRUST_DOCUMENT, envoyId, serial }, body)),
   };
+  return {
+    bundleFor(envoyId): StoredDocument {
+      const { kind, serial, body } = current!;
+      return toStored(signDocument(keys.trust, { kind, envoyId, serial }, body));
+    },
+    announce(others): void {
+      const bundle: TrustBundle = {
+        servers: [addresses, ...others],
+        cas: [ca],
+        trust_keys: [keys.trust.publicKey],
+        policy_keys: [keys.policy.publicKey],
+        release_keys: [keys.release.publicKey],
+      };
+      const body = documentBody(bundle);
+      if (body.hash === current?.body.hash) return;
+      const serial = db.write((tx) => versionOf(tx, bundle, body.hash));
+      current = { kind: TRUST_DOCUMENT, serial, body };
+      void tellAll(current);
+    },
+  };
+
+  async function tellAll(document: OutgoingDocument): Promise<void> {
+    const pause = slicer();
+    for (const session of link.sessions()) {
+      session.sendDocument(keys.trust, document);
+      await pause();
+    }
+  }
 }

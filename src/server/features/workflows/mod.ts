@@ -14,7 +14,7 @@ import { Conductor, type ConductorDeps } from "./conductor.ts";
 import { History } from "./history.ts";
 import { workflowsPages } from "./pages/mod.ts";
 import { planWorkflow } from "./plan.ts";
-import { pruneRuns, unfinishedRuns } from "./store.ts";
+import { pruneRuns, unfinishedRuns, updateRun } from "./store.ts";
 
 export { workflowsMigrations } from "./store.ts";
 
@@ -49,6 +49,9 @@ export function createWorkflows(deps: Deps): Feature & Workflows {
     abort: (reference, actor) => conductor.abort(reference, actor),
     runningAs: (name) => unfinishedRuns(db).find((run) => run.name === name)?.id,
     pages: workflowsPages,
+    takeOver(tx, reason): void {
+      for (const run of unfinishedRuns(tx)) updateRun(tx, run, { status: "aborting", reason });
+    },
     routes: [
       handle(api.runWorkflow, async ({ body, caller }) => (
         { id: db.write(await prepare(body, caller)), status: "running" as const }

@@ -28,12 +28,17 @@ export class HeadFile {
   }
 
   /** One small write of a fixed size, in place, which a crash cannot tear. */
-  write({ id, hash }: Link): void {
+  write(link: Link): void {
     this.#file.seekSync(0, Deno.SeekMode.Start);
-    this.#file.writeSync(new TextEncoder().encode(`${String(id).padStart(16, "0")} ${hash}\n`));
+    this.#file.writeSync(headBytes(link));
   }
 
   close(): void {
     this.#file.close();
   }
+}
+
+/** What the file holds. */
+export function headBytes({ id, hash }: Link): Uint8Array {
+  return new TextEncoder().encode(`${String(id).padStart(16, "0")} ${hash}\n`);
 }

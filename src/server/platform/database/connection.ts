@@ -2,6 +2,8 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 
 export type SqlValue = SQLInputValue;
 
+export const WAIT_FOR_LOCKS = "PRAGMA busy_timeout = 5000";
+
 /** Reads rows. The caller states their type, which the schema's STRICT tables uphold. */
 export interface Reader {
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined;
@@ -9,13 +11,13 @@ export interface Reader {
 }
 
 /** One SQLite connection, which prepares each statement once. */
-export class Connection implements Reader {
+export class Connection implements Reader, Disposable {
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(path: string, { readOnly }: { readOnly: boolean }) {
     this.#sqlite = new DatabaseSync(path, { readOnly });
-    this.exec("PRAGMA busy_timeout = 5000");
+    this.exec(WAIT_FOR_LOCKS);
   }
 
   get inTransaction(): boolean {
@@ -41,6 +43,10 @@ export class Connection implements Reader {
 
   close(): void {
     this.#sqlite.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   #prepared(sql: string): StatementSync {

@@ -6,7 +6,7 @@ import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { AuditChain, auditMigrations } from "../audit/chain.ts";
 import { type Actor, SYSTEM } from "../caller.ts";
-import { Connection, type Reader, type SqlValue } from "./connection.ts";
+import { Connection, type Reader, type SqlValue, WAIT_FOR_LOCKS } from "./connection.ts";
 import { migrate, type Migrations, refuseIfNewer } from "./migrations.ts";
 import { ReadPool } from "./read_pool.ts";
 
@@ -37,17 +37,24 @@ export function auditHeadPath(databasePath: string): string {
 }
 
 export class Database implements Reader, Disposable {
+  readonly path: string;
   readonly chain: AuditChain;
+  /** How many commits have changed something, and how many of those mattered. */
+  readonly commits = { all: 0, major: 0 };
+  /** May throw, to refuse whatever would be audited as that type of event. */
+  beforeAudit: ((eventType: string) => void) | undefined;
   readonly #writer: Connection;
   readonly #pool: ReadPool;
   readonly #log: Log;
   readonly #tx: Tx;
   readonly #soon: { change(tx: Tx): void; resolve(): void; reject(error: unknown): void }[] = [];
   #callbacks: (() => void)[] = [];
+  #rowsChanged = 0;
 
   constructor({ path, migrations, readers, clock, log }: DatabaseOptions) {
     const writer = this.#writer = openWriter(path, [auditMigrations, ...migrations]);
     this.#pool = new ReadPool(path, readers || Math.max(4, availableParallelism()));
+    this.path = path;
     this.#log = log;
     this.chain = new AuditChain(writer, auditHeadPath(path), clock);
     this.#tx = {
@@ -56,6 +63,7 @@ export class Database implements Reader, Disposable {
       run: writer.run.bind(writer),
       afterCommit: (callback) => this.#callbacks.push(callback),
       audit: (actor, eventType, summary, payload = {}) => {
+        this.beforeAudit?.(eventType);
         const link = this.chain.append({ actor, eventType, summary, payload });
         this.#callbacks.push(() => this.chain.committed(link));
       },
@@ -77,9 +85,10 @@ export class Database implements Reader, Disposable {
 
   /**
    * Runs `change`, which must not await, in a transaction. If it throws, nothing happened. Inside
-   * another `write` it undoes only its own part, and commits with the outer one.
+   * another `write` it undoes only its own part, and commits with the outer one. A `minor`
+   * change, such as of check-in times, is no reason for a standby to fetch the database again.
    */
-  write<T>(change: (tx: Tx) => T): T {
+  write<T>(change: (tx: Tx) => T, { minor = false } = {}): T {
     const nested = this.#writer.inTransaction;
     const callbacksBefore = this.#callbacks.length;
     this.#writer.run(nested ? "SAVEPOINT part" : "BEGIN IMMEDIATE");
@@ -96,7 +105,9 @@ export class Database implements Reader, Disposable {
       }
       throw error;
     }
-    if (!nested) this.#runCallbacks();
+    if (nested) return result;
+    this.#count(minor);
+    this.#runCallbacks();
     return result;
   }
 
@@ -113,6 +124,22 @@ export class Database implements Reader, Disposable {
   /** Reads one moment of the database over as many turns of the event loop as it takes. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
     return this.#pool.snapshot(read);
+  }
+
+  /** Empties the write-ahead log, and says whether it could. It waits for no reader. */
+  truncateLog(): boolean {
+    this.#writer.exec("PRAGMA busy_timeout = 0");
+    try {
+      return this.#writer.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")!.busy === 0;
+    } finally {
+      this.#writer.exec(WAIT_FOR_LOCKS);
+    }
+  }
+
+  /** Gives up to so many free pages back to the disk, and says how many are left. */
+  releasePages(most: number): number {
+    this.#writer.all(`PRAGMA incremental_vacuum(${most})`);
+    return this.get<{ freelist_count: number }>("PRAGMA freelist_count")!.freelist_count;
   }
 
   [Symbol.dispose](): void {
@@ -141,6 +168,14 @@ export class Database implements Reader, Disposable {
     }
   }
 
+  #count(minor: boolean): void {
+    const { rows } = this.get<{ rows: number }>("SELECT total_changes() AS rows")!;
+    if (rows === this.#rowsChanged) return;
+    this.#rowsChanged = rows;
+    this.commits.all++;
+    if (!minor) this.commits.major++;
+  }
+
   #runCallbacks(): void {
     for (const callback of this.#callbacks.splice(0)) {
       try {
@@ -160,6 +195,10 @@ function openWriter(path: string, migrations: readonly Migrations[]): Connection
     Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
     connection = new Connection(path, { readOnly: false });
     refuseIfNewer(connection, migrations);
+    // So that a vacuum can go a slice at a time. A whole one would hold up every write.
+    if (!connection.get("SELECT 1 FROM pragma_auto_vacuum WHERE auto_vacuum = 2")) {
+      connection.exec("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+    }
     connection.exec(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
     );

@@ -7,8 +7,6 @@ import * as x509 from "../../../lib/x509.ts";
 /** Certificates start this far in the past, so a wrong clock gets our message and not TLS's. */
 const BACKDATE_MS = 30 * DAY;
 const CA_VALIDITY_MS = 20 * 365 * DAY;
-/** With the backdating, inside the 825 days that Apple's clients accept. */
-const SERVER_VALIDITY_MS = 2 * 365 * DAY;
 
 /** A P-256 key in PEM. Browsers refuse Ed25519 in a server's certificate. */
 export function generateTlsKey(): string {
@@ -55,12 +53,16 @@ export class Authority {
     this.#certificate = new x509.X509Certificate(certPem);
   }
 
-  async issueForServer(keyPem: string, names: readonly string[], now: number): Promise<string> {
+  async issueForServer(
+    keyPem: string,
+    names: readonly string[],
+    { now, validityMs }: { now: number; validityMs: number },
+  ): Promise<string> {
     return this.#issue({
       name: [{ CN: ["Muster server"] }],
       publicKey: (await importKeyPair(keyPem, algorithmOf(keyPem))).publicKey,
       now,
-      validityMs: SERVER_VALIDITY_MS,
+      validityMs,
       extensions: [
         new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
         new x509.SubjectAlternativeNameExtension(

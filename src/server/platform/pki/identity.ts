@@ -22,9 +22,15 @@ export interface Identity {
 
 const RENEW_WITHIN_MS = 90 * DAY;
 
-/** The names that a certificate of our own making carries. */
-export function certificateNames(settings: Settings): string[] {
-  return [...new Set([...requiredNames(settings), "localhost", "127.0.0.1", "::1"])];
+/** A certificate for the server's key, with every name that it goes by. */
+export function issueOwn(
+  { authority, key }: { authority: Authority; key: string },
+  settings: Settings,
+  now: number,
+): Promise<string> {
+  const names = [...new Set([...requiredNames(settings), "localhost", "127.0.0.1", "::1"])];
+  const validityMs = settings.server.tls.cert_validity;
+  return authority.issueForServer(key, names, { now, validityMs });
 }
 
 /** Reads and checks the files in `server.tls`. */
@@ -55,7 +61,8 @@ export function reasonToReissue(
   settings: Settings,
   now: number,
 ): string | undefined {
-  if (endOf(cert) - now < RENEW_WITHIN_MS) return `it ends ${timestamp(endOf(cert))}`;
+  const margin = Math.min(RENEW_WITHIN_MS, settings.server.tls.cert_validity / 2);
+  if (endOf(cert) - now < margin) return `it ends ${timestamp(endOf(cert))}`;
   const certificate = new X509Certificate(cert);
   const lacking = requiredNames(settings).filter((name) => !covers(certificate, name));
   return lacking.length > 0 ? `it lacks ${lacking.join(", ")}` : undefined;
@@ -75,7 +82,7 @@ export async function loadIdentity(setup: Setup, now: number, log: Log): Promise
     log.warn("the certificate needs reissuing, and server.tls.ca_key_file is not set", { reason });
     return identity;
   }
-  identity.cert = await authority.issueForServer(key, certificateNames(settings), now);
+  identity.cert = await issueOwn({ authority, key }, settings, now);
   writeAtomic(resolve(root, settings.server.tls.cert_file), identity.cert, { mode: 0o644 });
   log.info("reissued the server's certificate", { reason });
   return identity;
@@ -102,7 +109,7 @@ function requireKeyOf(certificate: X509Certificate, keyPem: string): void {
 
 function readPem<T>(
   { root, settings }: Setup,
-  setting: keyof Settings["server"]["tls"],
+  setting: keyof Settings["server"]["tls"] & `${string}_file`,
   parse: (pem: string) => T,
 ): { pem: string; parsed: T } {
   const path = resolve(root, settings.server.tls[setting] ?? "");

@@ -13,7 +13,7 @@ import type { Secret, SecretBackend } from "./backend.ts";
 import { KeyFile } from "./key_file.ts";
 import { Keyring, type Keys } from "./keyring.ts";
 
-const KEYRING = "keyring.json";
+export const KEYRING = "keyring.json";
 const ENTRY_NAME = /^[0-9a-f]{64}\.json$/;
 const entry = z.object({
   format: z.literal(1),

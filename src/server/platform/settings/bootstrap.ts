@@ -4,7 +4,7 @@ import { network } from "./network.ts";
 
 export const bootstrapSettings = section({
   cert_validity: durationOfAtLeast("1s").prefault("8760h")
-    .describe("How long an envoy's certificate lasts."),
+    .describe("How long an envoy's certificate lasts. It is renewed when half of that has gone."),
   trusted_enrollment: listOf(section({
     pattern: asText(hostnameGlob),
     cidrs: listOf(network).refine((list) => list.length > 0, "must not be empty"),

@@ -18,6 +18,8 @@ import { secretsSettings } from "./secrets.ts";
 /** The server's settings, and the folder in which its relative paths start. */
 export interface Setup {
   root: string;
+  /** Of `server.yaml`, which may have another name. */
+  settingsPath: string;
   settings: Settings;
   secretBackend: SecretBackend;
   /** The paths of the secrets that the settings use. */
@@ -75,7 +77,7 @@ export class SettingsFile {
     const value = mapStrings(this.#yaml.value, (text) => values.get(secretIn(text) ?? "") ?? text);
     const masker = new Masker(values.values());
     const settings = check(settingsSchema, this.path, { ...this.#yaml, value, masker });
-    return { root, settings, secretBackend, ownSecrets };
+    return { root, settingsPath: resolve(this.path), settings, secretBackend, ownSecrets };
   }
 
   async #readSecrets(backend: SecretBackend): Promise<Map<string, string>> {

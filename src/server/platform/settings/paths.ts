@@ -10,6 +10,9 @@ export const pathsSettings = section({
     "The folder of envoys to hand out, as `OS/ARCH/muster-envoy`. Where it has none for the " +
       "server's own platform, the server hands out its own executable.",
   ),
+  license_dir: nonEmptyText.prefault("license").describe(
+    "The folder of licence files, and of their issuer's public key as `issuer.pub`.",
+  ),
   tasks: nonEmptyText.optional().meta({ example: "/etc/muster/tasks" }).describe(
     "A folder of task definitions that need no publish. They add to the live tree's `tasks/`, " +
       "and win where a name is in both.",

@@ -2,14 +2,17 @@ import type { z } from "zod/v4";
 import { section } from "../../../lib/scalars.ts";
 import { aiSettings } from "./ai.ts";
 import { authSettings, checkAuthMethod } from "./auth.ts";
+import { backupSettings } from "./backup.ts";
 import { bootstrapSettings } from "./bootstrap.ts";
 import { checkinSettings, rateLimitSettings, tuningSettings } from "./checkin.ts";
 import { complianceSettings, exportSettings, grcSettings, riskSettings } from "./compliance.ts";
 import { brandingSettings, grafanaSettings, i18nSettings } from "./console.ts";
 import { databaseSettings } from "./database.ts";
 import { integrationsSettings } from "./integrations.ts";
+import { licenseSettings } from "./license.ts";
 import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
+import { checkPeers, peersSettings } from "./peers.ts";
 import { publishSettings } from "./publish.ts";
 import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
@@ -25,6 +28,8 @@ export const settingsSchema = section({
   grafana: grafanaSettings,
   i18n: i18nSettings,
   database: databaseSettings,
+  backup: backupSettings,
+  peers: peersSettings,
   secrets: secretsSettings,
   watcher: watcherSettings,
   publish: publishSettings,
@@ -38,6 +43,7 @@ export const settingsSchema = section({
   integrations: integrationsSettings,
   notifications: notificationsSettings,
   ai: aiSettings,
+  license: licenseSettings,
   paths: pathsSettings,
   stream_edit: streamEditSettings,
   compliance: complianceSettings,
@@ -45,7 +51,7 @@ export const settingsSchema = section({
   grc: grcSettings,
   risk: riskSettings,
   log: logSettings,
-}).superRefine(checkAuthMethod);
+}).superRefine(checkAuthMethod).superRefine(checkPeers);
 
 /** Durations are in milliseconds. Paths are as written, and start at the server's folder. */
 export type Settings = z.output<typeof settingsSchema>;

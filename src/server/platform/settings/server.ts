@@ -3,7 +3,14 @@ import { z } from "zod/v4";
 import { hostname } from "../../../contract/fields.ts";
 import { parseAddress } from "../../../lib/address.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "../../../lib/log.ts";
-import { choice, listOf, nonEmptyText, parsed, section } from "../../../lib/scalars.ts";
+import {
+  choice,
+  durationOfAtLeast,
+  listOf,
+  nonEmptyText,
+  parsed,
+  section,
+} from "../../../lib/scalars.ts";
 
 const listenAddress = parsed("an address such as :8443 or 127.0.0.1:8443", parseAddress);
 
@@ -31,9 +38,14 @@ export const serverSettings = section({
     key_file: nonEmptyText.prefault("tls/key").describe("The key of that certificate."),
     ca_file: nonEmptyText.prefault("tls/ca")
       .describe("The authority that signed it and the envoys' certificates."),
+    // With the backdating, the default is inside the 825 days that Apple's clients accept.
+    cert_validity: durationOfAtLeast("2s").prefault("730d").describe(
+      "How long a certificate that the server issues to itself lasts. It is reissued, with no " +
+        "restart, when half of that or 90 days are left, whichever is less.",
+    ),
     ca_key_file: nonEmptyText.optional().meta({
-      description: "The authority's key. Without it no host can enrol, and the server cannot " +
-        "reissue its own certificate.",
+      description: "The authority's key. Without it no host can enrol, and no certificate " +
+        "is renewed.",
       example: "tls/ca.key",
     }),
   }),

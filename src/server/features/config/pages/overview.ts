@@ -42,6 +42,17 @@ export const configAttention: Parts["attention"][number] = {
         title: plural(unmatched, ["{n} host has no match block", "{n} hosts have no match block"]),
       });
     }
+    if (envoys.ahead > 0) {
+      items.push({
+        tone: "warn",
+        href: "/health",
+        title: plural(envoys.ahead, [
+          "{n} host has a later policy than this server",
+          "{n} hosts have a later policy than this server",
+        ]),
+        detail: "muster config confirm",
+      });
+    }
     if (secrets_problem) {
       items.push({
         tone: "bad",

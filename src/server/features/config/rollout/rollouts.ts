@@ -55,7 +55,9 @@ export class Rollouts {
     this.#hold(rollout, members);
     this.#reconnectingUntil = deps.clock() + RECONNECT_MS;
     // The time for which the server was away is not held against a wave.
-    if (rollout.state === "staging") rollout.deadline = deps.clock() + rollout.timeout_ms;
+    if (rollout.state === "staging" && !store.isHalted(rollout)) {
+      rollout.deadline = deps.clock() + rollout.timeout_ms;
+    }
   }
 
   get current(): Readonly<store.Rollout> | undefined {
@@ -163,6 +165,7 @@ export class Rollouts {
   async step(): Promise<string | undefined> {
     const rollout = this.current;
     if (rollout?.state !== "staging" && rollout?.state !== "watching") return undefined;
+    if (store.isHalted(rollout)) return undefined;
     const threshold = this.deps.settings.publish.compliance_threshold;
     const viewpoint = { ...this.#viewpoint(), threshold };
     const found = this.#survey(viewpoint);
@@ -175,6 +178,13 @@ export class Rollouts {
     if (verdict === "wait") return undefined;
     if (rollout.state === "staging") await this.#advance(found, viewpoint);
     else this.deps.db.write((tx) => this.#save(tx, { state: "complete", deadline: null }));
+  }
+
+  /** Has it take no further step by itself, neither on nor back. */
+  halt(tx: Tx): void {
+    const state = this.current?.state;
+    if (state === "staging") this.#save(tx, { deadline: null });
+    if (state === "watching") this.#save(tx, { state: "complete", deadline: null });
   }
 
   /** Ends the staging, and gives the version to everyone. */

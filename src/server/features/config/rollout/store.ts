@@ -76,3 +76,8 @@ export function closedProgress(db: Reader, version: number): RolloutProgress | u
   );
   return row?.last_progress ? JSON.parse(row.last_progress) : undefined;
 }
+
+/** Whether it is staged, and waits for an operator. */
+export function isHalted({ state, deadline }: Rollout): boolean {
+  return state === "staging" && deadline === null;
+}

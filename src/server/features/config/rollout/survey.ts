@@ -6,7 +6,7 @@ import { resourceId } from "../../../../policy/policy.ts";
 import type { Envoy } from "../../envoys/mod.ts";
 import type { RunStore } from "../../runs/mod.ts";
 import { hasRun, type Parcel } from "../edition.ts";
-import type { Member, Rollout } from "./store.ts";
+import { isHalted, type Member, type Rollout } from "./store.ts";
 import { isHeld } from "./waves.ts";
 
 type Standing = Exclude<keyof RolloutProgress["envoys"], "total">;
@@ -45,6 +45,8 @@ export function survey(
   return found;
 }
 
+const HALTED = "it was halted by a restore or a failover: promote it, or roll back";
+
 export function progressOf(
   rollout: Rollout,
   { converged, failed, pending, away, waiting }: Survey,
@@ -68,8 +70,8 @@ export function progressOf(
     version,
     base_version,
     state,
-    reason: "",
-    settled: state !== "staging" && pending.length === 0,
+    reason: isHalted(rollout) ? HALTED : "",
+    settled: isHalted(rollout) || (state !== "staging" && pending.length === 0),
     started_at,
     deadline: timestampOrNull(deadline),
     wave,

@@ -4,6 +4,7 @@ import { type CheckResult, type Diagnosis, diagnosisOf } from "../../../../contr
 import {
   Card,
   type Item,
+  may,
   type Pages,
   sentence,
   type State,
@@ -31,6 +32,7 @@ export const doctorPages: Pages = {
         title: t("Health"),
         about: t("Checks of the server itself. “muster doctor” also checks the fleet."),
         badge: <StateBadge {...overall(status)} />,
+        actions: may(api.databaseStats) && <a class="button" href="/database">{t("Database")}</a>,
         liveMs: 10_000,
         body: (
           <Card flush>
