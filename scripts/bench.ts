@@ -2,6 +2,7 @@
 import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
 import { attach } from "./bench/attach.ts";
+import { backup } from "./bench/backup.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
 import { bundle } from "./bench/bundle.ts";
 import { checkin } from "./bench/checkin.ts";
@@ -28,6 +29,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   checkin,
   scale,
   faults,
+  backup,
   bundle,
   fleet: attach,
 };

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { LocalServer } from "../scripts/fleet/server.ts";
 import { createClient } from "../src/client/client.ts";
+import { peersApi } from "../src/contract/peers.ts";
 import { bundleIn } from "../src/envoy/state/credentials.ts";
 import { generateSigningKey, Signer } from "../src/lib/signing.ts";
 import { packTree } from "../src/policy/tree/archive.ts";
@@ -60,7 +61,7 @@ Deno.test("a standby", async (t) => {
     const signer = new Signer(generateSigningKey());
     const ask = new Channel({ signer, clock: Date.now })
       .to(toA, { ca: a.read("tls/ca"), addresses: { api: a.url } });
-    await assert.rejects(ask({ method: "GET", path: "/api/v1/peer/files" }, {}), { status: 401 });
+    await assert.rejects(ask(peersApi.listPeerFiles, {}), { status: 401 });
   });
 
   await t.step("follows the primary, refuses writes, and is known to envoys", async () => {
