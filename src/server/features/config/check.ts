@@ -21,6 +21,6 @@ export function judgeConfig({ version, lastError }: Configuration, ahead: Envoy[
     return warn("nothing is published", 'Run "muster config publish".');
   }
   return pass(
-    `version ${version.version} is served, with ${count(version.manifest.length, "file")}`,
+    `the tree is at version ${version.version}, with ${count(version.manifest.length, "file")}`,
   );
 }

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { formatBytes, MIB } from "../../../lib/bytes.ts";
 import { timestamp } from "../../../lib/clock.ts";
 import { DAY, formatDuration } from "../../../lib/duration.ts";
-import { describeError } from "../../../lib/errors.ts";
+import { describeError, unlessMissing } from "../../../lib/errors.ts";
 import { fail, type Finding, pass, warn } from "../../platform/checks.ts";
 import { endOf, type Identity, reasonToReissue } from "../../platform/pki/identity.ts";
 import type { SecretBackend } from "../../platform/secrets/backend.ts";
@@ -16,7 +16,8 @@ const CA_WARNING_MS = 365 * DAY;
 
 /** Whether the database's disk has room, for writes and for the copy that a backup makes. */
 export async function judgeDisk(databasePath: string): Promise<Finding> {
-  const { size } = await Deno.stat(databasePath);
+  const size = Deno.statSync(databasePath).size +
+    (unlessMissing(() => Deno.statSync(`${databasePath}-wal`).size) ?? 0);
   const { bavail, bsize } = await statfs(dirname(databasePath));
   const free = bavail * bsize;
   const sizes = `the database takes ${formatBytes(size)}, and its disk has ${

@@ -16,12 +16,14 @@ import {
   type Visit,
 } from "../../../console/mod.ts";
 import german from "./de.json" with { type: "json" };
+import styles from "./doctor.css" with { type: "text" };
 
 /** The overview hears of these from their own features. */
 const TOLD_ELSEWHERE = ["config", "secrets"];
 
 export const doctorPages: Pages = {
   german,
+  styles,
   pages: [{
     path: "/health",
     needs: api.doctor,
@@ -42,7 +44,11 @@ export const doctorPages: Pages = {
               columns={[
                 { head: t("Check"), cell: ({ name }) => <b>{name}</b> },
                 { head: t("Status"), cell: ({ status }) => <Status {...stateOf(status)} /> },
-                { head: t("Finding"), class: "fill", cell: ({ message }) => sentence(message) },
+                {
+                  head: t("Finding"),
+                  class: "fill finding",
+                  cell: ({ message }) => sentence(message),
+                },
               ]}
             />
           </Card>
