@@ -14,6 +14,7 @@ import { inventory } from "./bench/inventory.ts";
 import { notify } from "./bench/notify.ts";
 import { publish } from "./bench/publish.ts";
 import { scale } from "./bench/scale.ts";
+import { scrier } from "./bench/scrier.ts";
 import { tasks } from "./bench/tasks.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   converge,
   tasks,
   notify,
+  scrier,
   checkin,
   scale,
   faults,

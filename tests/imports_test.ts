@@ -64,7 +64,7 @@ Deno.test("one module knows the YAML library", () => {
 });
 
 Deno.test("the heavy libraries load only when they are used", () => {
-  const heavy = imports.filter(({ to }) => /^npm:(ai|@ai-sdk\/.*|nodemailer)$/.test(to));
+  const heavy = imports.filter(({ to }) => /^npm:(ai|@ai-sdk\/.*|ssh2|nodemailer)$/.test(to));
   assert.ok(heavy.length > 0 && heavy.every(({ from }) => from.includes("/platform/libraries/")));
   for (const { from } of local.filter(({ to }) => to.includes("/platform/libraries/"))) {
     const text = Deno.readTextFileSync(join(ROOT, from));

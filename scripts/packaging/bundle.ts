@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import $ from "dax";
+import { BROWSER_BUNDLE_FLAGS } from "../../src/server/platform/browser_library.ts";
 import { ROOT } from "../paths.ts";
 import { minify } from "./minify.ts";
 
@@ -14,13 +15,21 @@ export type Program = keyof typeof PROGRAMS;
 /** Each file here becomes a script of its own, so that not even its text is loaded until used. */
 const LIBRARIES = "src/server/platform/libraries";
 const LIBRARY_IMPORT = /import\("[./\w]*\/libraries\/(\w+)\.ts"\)/g;
+/** Native code that ssh2 tries to load, and does without. */
+const WITHOUT_ADDONS = ["--external=cpu-features", "--external=*.node"];
 
 /** Makes the scripts that `muster` loads from beside itself, and gives their paths. */
 export async function bundleLibraries(folder: string): Promise<string[]> {
   const paths: string[] = [];
   for (const { name } of Deno.readDirSync(join(ROOT, LIBRARIES))) {
-    paths.push(join(folder, `${basename(name, ".ts")}.js`));
-    await denoBundle(["-o", paths.at(-1)!, join(LIBRARIES, name)]);
+    const path = join(folder, `${basename(name, ".ts")}.js`);
+    paths.push(path);
+    const flags = name.startsWith("browser_") ? BROWSER_BUNDLE_FLAGS : WITHOUT_ADDONS;
+    await denoBundle([...flags, "-o", path, join(LIBRARIES, name)]);
+    // ssh2 reads this as it loads, to find files that we do not use.
+    if (name === "ssh.ts") {
+      Deno.writeTextFileSync(path, `var __dirname = "/";\n${Deno.readTextFileSync(path)}`);
+    }
   }
   return paths.sort();
 }

@@ -34,7 +34,10 @@ function start() {
 /** Two of Node's modules are slow to load and often go unused, so they wait to be looked into. */
 function builtIn(name) {
   if (name !== "node:crypto" && name !== "node:child_process") {
-    return process.getBuiltinModule(name);
+    const module = process.getBuiltinModule(name);
+    // Libraries try for optional addons, and do without when this throws.
+    if (!module) throw new Error(`there is no module "${name}"`);
+    return module;
   }
   const get = (_, key) => key === "__esModule" ? undefined : process.getBuiltinModule(name)[key];
   return Object.create(new Proxy({}, { get }));

@@ -18,6 +18,7 @@ import { addPeerCommands } from "./peer.ts";
 import { addQueryCommand } from "./query.ts";
 import { addRiskCommands } from "./risk.ts";
 import { addSchedulesCommands } from "./schedules.ts";
+import { addScrierCommands } from "./scrier.ts";
 import { addSecretsCommands } from "./secrets.ts";
 import type { OpenOffline } from "./secrets_session.ts";
 import { addTaskCommands } from "./task.ts";
@@ -39,6 +40,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addSchedulesCommands(program);
   addQueryCommand(program);
   addRebootsCommands(program);
+  addScrierCommands(program);
   addNotifyCommands(program);
   addAskCommand(program);
   addAuditCommands(program);

@@ -75,7 +75,7 @@ function toResponse(response: IncomingMessage): Response {
   return new Response(ReadableStream.from(response), { status: response.statusCode, headers });
 }
 
-async function refusal(response: IncomingMessage): Promise<MusterError> {
+export async function refusal(response: IncomingMessage): Promise<MusterError> {
   const status = response.statusCode!;
   const body = await text(response);
   try {

@@ -95,7 +95,7 @@ function failIfStranded(response: IncomingMessage): void {
   response.once("close", () => removeEventListener("beforeunload", fail));
 }
 
-function unreachable(url: URL, cause: Error): MusterError {
+export function unreachable(url: URL, cause: Error): MusterError {
   const code = errorCode(cause) ?? "";
   const fail = (message: string, hint?: string): MusterError =>
     new MusterError("unavailable", message, { hint, cause });

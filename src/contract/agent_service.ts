@@ -56,6 +56,7 @@ function byteMethod({ name, methodKind }: DescMethod): ByteMethod {
 export const AGENT_METHODS = {
   connect: byteMethod(Agent.method.connect),
   fetchContent: byteMethod(Agent.method.fetchContent),
+  tunnel: byteMethod(Agent.method.tunnel),
 };
 
 export function encode<Desc extends DescMessage>(

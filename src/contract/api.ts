@@ -28,6 +28,7 @@ import { rebootsApi } from "./reboots.ts";
 import { riskApi } from "./risk.ts";
 import { runsApi } from "./runs.ts";
 import { schedulesApi } from "./schedules.ts";
+import { scrierApi } from "./scrier.ts";
 import { secretsApi } from "./secrets.ts";
 import { signInApi } from "./sign_in.ts";
 import { systemApi } from "./system.ts";
@@ -59,6 +60,7 @@ export const api = {
   ...runsApi,
   ...traitsApi,
   ...rebootsApi,
+  ...scrierApi,
   ...taskResultsApi,
   ...tasksApi,
   ...workflowsApi,

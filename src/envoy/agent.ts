@@ -29,6 +29,7 @@ import { Outbox } from "./state/outbox.ts";
 import { RunningCommands } from "./state/running_commands.ts";
 import { SECURITY_GROUP, securityCollector } from "./scans/results.ts";
 import { keepScanning } from "./scans/schedule.ts";
+import { offerRemoteAccess } from "./scrier/mod.ts";
 import { answerQueries } from "./tasks/query.ts";
 import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
@@ -123,6 +124,7 @@ export class Agent {
     });
     this.#tasks = new TaskRunner({ ...parts, mask });
     answerQueries(link, traits, () => policies.masker);
+    offerRemoteAccess({ ...parts, mask, stopping: this.#stopping.signal });
     answerTheServer({
       ...parts,
       mask,

@@ -36,6 +36,7 @@ import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRisk, riskMigrations } from "./features/risk/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
 import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
+import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
 import { createSnapshots } from "./features/snapshots/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
@@ -75,6 +76,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   tasksMigrations,
   workflowsMigrations,
   schedulesMigrations,
+  scrierMigrations,
   updatesMigrations,
   documentsMigrations,
   complianceMigrations,
@@ -232,6 +234,15 @@ export async function createApp(platform: Platform): Promise<App> {
       clock,
       log,
       folder: resolve(root, settings.paths.custom_traits),
+    }),
+    createScrier({
+      ...platform,
+      envoys,
+      link,
+      questions,
+      metrics,
+      apiUrl,
+      authenticate: accounts.authenticate,
     }),
     createReboots({ db, envoys, link, clock }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),

@@ -1,14 +1,10 @@
 /** The cases in this folder change packages, users and services. `system_test.ts` runs them. */
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { requireScratchSystem } from "../../scripts/fleet/scratch_system.ts";
 import { run, succeeding } from "../support/mod.ts";
 
-const mounts = fs.readFileSync("/proc/self/mounts", "utf8");
-for (const folder of ["/etc", "/usr", "/var", "/run"]) {
-  if (!mounts.includes(`muster-scratch ${folder} `)) {
-    throw new Error("these cases run only in the scratch system that tests/system_test.ts makes");
-  }
-}
+requireScratchSystem();
 
 export const sh = (script) => succeeding(run(["sh", "-ec", script]));
 export const read = (path) => fs.existsSync(path) ? fs.readFileSync(path, "utf8") : undefined;

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  */
 export const file_agent: GenFile = /*@__PURE__*/
   fileDesc(
-    "CgthZ2VudC5wcm90bxIPbXVzdGVyLmFnZW50LnYxIi8KDEVudm95TWVzc2FnZRIMCgRib2R5GAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCKaAgoJRW52b3lCb2R5Eg8KB2NvdW50ZXIYASABKA0SDwoHc2VudF9hdBgCIAEoARInCgVoZWxsbxgDIAEoCzIWLm11c3Rlci5hZ2VudC52MS5IZWxsb0gAEiwKCGNoZWNrX2luGAQgASgLMhgubXVzdGVyLmFnZW50LnYxLkNoZWNrSW5IABIpCgZub3RpY2UYBSABKAsyFy5tdXN0ZXIuYWdlbnQudjEuTm90aWNlSAASKwoHcmVzdWx0cxgGIAEoCzIYLm11c3Rlci5hZ2VudC52MS5SZXN1bHRzSAASNAoMcHJvYmVfYW5zd2VyGAcgASgLMhwubXVzdGVyLmFnZW50LnYxLlByb2JlQW5zd2VySABCBgoEa2luZCJXCgVIZWxsbxIQCghlbnZveV9pZBgBIAEoCRIVCg1hZ2VudF92ZXJzaW9uGAIgASgJEg4KBmNsYWltcxgDIAMoCRIVCg10cnVzdF92ZXJzaW9uGAQgASgBIl4KB0NoZWNrSW4SEwoLcG9saWN5X2hhc2gYASABKAkSEwoLdHJhaXRzX2hhc2gYAiABKAkSEwoLbGFzdF9ydW5fYXQYAyABKAESFAoMbG9va3Vwc19oYXNoGAQgASgJIiQKBk5vdGljZRIMCgRraW5kGAEgASgJEgwKBGpzb24YAiABKAkiMwoHUmVzdWx0cxIoCgdyZXN1bHRzGAEgAygLMhcubXVzdGVyLmFnZW50LnYxLlJlc3VsdCIwCgZSZXN1bHQSCgoCaWQYASABKAkSDAoEa2luZBgCIAEoCRIMCgRqc29uGAMgASgJIhwKC1Byb2JlQW5zd2VyEg0KBWNsYWltGAEgASgJIu0CCg1TZXJ2ZXJNZXNzYWdlEi8KCWNoYWxsZW5nZRgBIAEoCzIaLm11c3Rlci5hZ2VudC52MS5DaGFsbGVuZ2VIABIrCgd3ZWxjb21lGAIgASgLMhgubXVzdGVyLmFnZW50LnYxLldlbGNvbWVIABIzCgxjaGVja19pbl9hY2sYAyABKAsyGy5tdXN0ZXIuYWdlbnQudjEuQ2hlY2tJbkFja0gAEikKBm5vdGljZRgEIAEoCzIXLm11c3Rlci5hZ2VudC52MS5Ob3RpY2VIABItCghkb2N1bWVudBgFIAEoCzIZLm11c3Rlci5hZ2VudC52MS5Eb2N1bWVudEgAEj4KEXJlc3VsdHNfY29tbWl0dGVkGAYgASgLMiEubXVzdGVyLmFnZW50LnYxLlJlc3VsdHNDb21taXR0ZWRIABInCgVwcm9iZRgHIAEoCzIWLm11c3Rlci5hZ2VudC52MS5Qcm9iZUgAQgYKBGtpbmQiGgoJQ2hhbGxlbmdlEg0KBW5vbmNlGAEgASgMIgkKB1dlbGNvbWUiJAoKQ2hlY2tJbkFjaxIWCg5yZXRyeV9hZnRlcl9tcxgBIAEoDSJbCghEb2N1bWVudBIMCgRraW5kGAEgASgJEhAKCGVudm95X2lkGAIgASgJEg4KBnNlcmlhbBgDIAEoARIMCgRib2R5GAQgASgMEhEKCXNpZ25hdHVyZRgFIAEoDCISChBSZXN1bHRzQ29tbWl0dGVkIhYKBVByb2JlEg0KBWNsYWltGAEgASgJIiAKDkNvbnRlbnRSZXF1ZXN0Eg4KBnNoYTI1NhgBIAEoCSIcCgxDb250ZW50Q2h1bmsSDAoEZGF0YRgBIAEoDDKnAQoFQWdlbnQSTAoHQ29ubmVjdBIdLm11c3Rlci5hZ2VudC52MS5FbnZveU1lc3NhZ2UaHi5tdXN0ZXIuYWdlbnQudjEuU2VydmVyTWVzc2FnZSgBMAESUAoMRmV0Y2hDb250ZW50Eh8ubXVzdGVyLmFnZW50LnYxLkNvbnRlbnRSZXF1ZXN0Gh0ubXVzdGVyLmFnZW50LnYxLkNvbnRlbnRDaHVuazABYgZwcm90bzM",
+    "CgthZ2VudC5wcm90bxIPbXVzdGVyLmFnZW50LnYxIi8KDEVudm95TWVzc2FnZRIMCgRib2R5GAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCKaAgoJRW52b3lCb2R5Eg8KB2NvdW50ZXIYASABKA0SDwoHc2VudF9hdBgCIAEoARInCgVoZWxsbxgDIAEoCzIWLm11c3Rlci5hZ2VudC52MS5IZWxsb0gAEiwKCGNoZWNrX2luGAQgASgLMhgubXVzdGVyLmFnZW50LnYxLkNoZWNrSW5IABIpCgZub3RpY2UYBSABKAsyFy5tdXN0ZXIuYWdlbnQudjEuTm90aWNlSAASKwoHcmVzdWx0cxgGIAEoCzIYLm11c3Rlci5hZ2VudC52MS5SZXN1bHRzSAASNAoMcHJvYmVfYW5zd2VyGAcgASgLMhwubXVzdGVyLmFnZW50LnYxLlByb2JlQW5zd2VySABCBgoEa2luZCJXCgVIZWxsbxIQCghlbnZveV9pZBgBIAEoCRIVCg1hZ2VudF92ZXJzaW9uGAIgASgJEg4KBmNsYWltcxgDIAMoCRIVCg10cnVzdF92ZXJzaW9uGAQgASgBIl4KB0NoZWNrSW4SEwoLcG9saWN5X2hhc2gYASABKAkSEwoLdHJhaXRzX2hhc2gYAiABKAkSEwoLbGFzdF9ydW5fYXQYAyABKAESFAoMbG9va3Vwc19oYXNoGAQgASgJIiQKBk5vdGljZRIMCgRraW5kGAEgASgJEgwKBGpzb24YAiABKAkiMwoHUmVzdWx0cxIoCgdyZXN1bHRzGAEgAygLMhcubXVzdGVyLmFnZW50LnYxLlJlc3VsdCIwCgZSZXN1bHQSCgoCaWQYASABKAkSDAoEa2luZBgCIAEoCRIMCgRqc29uGAMgASgJIhwKC1Byb2JlQW5zd2VyEg0KBWNsYWltGAEgASgJIu0CCg1TZXJ2ZXJNZXNzYWdlEi8KCWNoYWxsZW5nZRgBIAEoCzIaLm11c3Rlci5hZ2VudC52MS5DaGFsbGVuZ2VIABIrCgd3ZWxjb21lGAIgASgLMhgubXVzdGVyLmFnZW50LnYxLldlbGNvbWVIABIzCgxjaGVja19pbl9hY2sYAyABKAsyGy5tdXN0ZXIuYWdlbnQudjEuQ2hlY2tJbkFja0gAEikKBm5vdGljZRgEIAEoCzIXLm11c3Rlci5hZ2VudC52MS5Ob3RpY2VIABItCghkb2N1bWVudBgFIAEoCzIZLm11c3Rlci5hZ2VudC52MS5Eb2N1bWVudEgAEj4KEXJlc3VsdHNfY29tbWl0dGVkGAYgASgLMiEubXVzdGVyLmFnZW50LnYxLlJlc3VsdHNDb21taXR0ZWRIABInCgVwcm9iZRgHIAEoCzIWLm11c3Rlci5hZ2VudC52MS5Qcm9iZUgAQgYKBGtpbmQiGgoJQ2hhbGxlbmdlEg0KBW5vbmNlGAEgASgMIgkKB1dlbGNvbWUiJAoKQ2hlY2tJbkFjaxIWCg5yZXRyeV9hZnRlcl9tcxgBIAEoDSJbCghEb2N1bWVudBIMCgRraW5kGAEgASgJEhAKCGVudm95X2lkGAIgASgJEg4KBnNlcmlhbBgDIAEoARIMCgRib2R5GAQgASgMEhEKCXNpZ25hdHVyZRgFIAEoDCISChBSZXN1bHRzQ29tbWl0dGVkIhYKBVByb2JlEg0KBWNsYWltGAEgASgJIiAKDkNvbnRlbnRSZXF1ZXN0Eg4KBnNoYTI1NhgBIAEoCSIcCgxDb250ZW50Q2h1bmsSDAoEZGF0YRgBIAEoDCJYCgtUdW5uZWxGcmFtZRIRCgdzZXNzaW9uGAEgASgJSAASDgoEZGF0YRgCIAEoDEgAEg8KBXRha2VuGAMgASgNSAASDQoDZW5kGAQgASgISABCBgoEa2luZDLxAQoFQWdlbnQSTAoHQ29ubmVjdBIdLm11c3Rlci5hZ2VudC52MS5FbnZveU1lc3NhZ2UaHi5tdXN0ZXIuYWdlbnQudjEuU2VydmVyTWVzc2FnZSgBMAESUAoMRmV0Y2hDb250ZW50Eh8ubXVzdGVyLmFnZW50LnYxLkNvbnRlbnRSZXF1ZXN0Gh0ubXVzdGVyLmFnZW50LnYxLkNvbnRlbnRDaHVuazABEkgKBlR1bm5lbBIcLm11c3Rlci5hZ2VudC52MS5UdW5uZWxGcmFtZRocLm11c3Rlci5hZ2VudC52MS5UdW5uZWxGcmFtZSgBMAFiBnByb3RvMw",
   );
 
 /**
@@ -487,6 +487,53 @@ export const ContentChunkSchema: GenMessage<ContentChunk> = /*@__PURE__*/
   messageDesc(file_agent, 16);
 
 /**
+ * @generated from message muster.agent.v1.TunnelFrame
+ */
+export type TunnelFrame = Message<"muster.agent.v1.TunnelFrame"> & {
+  /**
+   * @generated from oneof muster.agent.v1.TunnelFrame.kind
+   */
+  kind: {
+    /**
+     * The envoy's first frame: the remote session that this call is for.
+     *
+     * @generated from field: string session = 1;
+     */
+    value: string;
+    case: "session";
+  } | {
+    /**
+     * @generated from field: bytes data = 2;
+     */
+    value: Uint8Array;
+    case: "data";
+  } | {
+    /**
+     * This many more bytes have been passed on. A sender waits while 1 MiB is unconfirmed.
+     *
+     * @generated from field: uint32 taken = 3;
+     */
+    value: number;
+    case: "taken";
+  } | {
+    /**
+     * The sender has no more data.
+     *
+     * @generated from field: bool end = 4;
+     */
+    value: boolean;
+    case: "end";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message muster.agent.v1.TunnelFrame.
+ * Use `create(TunnelFrameSchema)` to create a new message.
+ */
+export const TunnelFrameSchema: GenMessage<TunnelFrame> = /*@__PURE__*/
+  messageDesc(file_agent, 17);
+
+/**
  * @generated from service muster.agent.v1.Agent
  */
 export const Agent: GenService<{
@@ -509,6 +556,16 @@ export const Agent: GenService<{
     methodKind: "server_streaming";
     input: typeof ContentRequestSchema;
     output: typeof ContentChunkSchema;
+  };
+  /**
+   * One TCP connection to the envoy's loopback, for a remote session that the server asked for.
+   *
+   * @generated from rpc muster.agent.v1.Agent.Tunnel
+   */
+  tunnel: {
+    methodKind: "bidi_streaming";
+    input: typeof TunnelFrameSchema;
+    output: typeof TunnelFrameSchema;
   };
 }> = /*@__PURE__*/
   serviceDesc(file_agent, 0);

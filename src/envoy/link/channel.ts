@@ -50,6 +50,12 @@ export class Channel implements Disposable {
     return this.#tracked(this.#client.makeBidiStreamRequest(path, unchanged, unchanged));
   }
 
+  tunnel(): Stream {
+    const { path } = AGENT_METHODS.tunnel;
+    const call = this.#tracked(this.#client.makeBidiStreamRequest(path, unchanged, unchanged));
+    return call.on("status", () => this.#calls.delete(call));
+  }
+
   async *fetchContent(sha256: string): AsyncGenerator<Uint8Array> {
     const { path } = AGENT_METHODS.fetchContent;
     const request = encode(ContentRequestSchema, { sha256 });

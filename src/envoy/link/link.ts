@@ -11,7 +11,7 @@ import { backoff, Bell, jitter, sleep } from "../../lib/timers.ts";
 import { VERSION } from "../../lib/version.ts";
 import type { Credentials } from "../state/credentials.ts";
 import type { PendingResult, ResultQueue } from "../state/outbox.ts";
-import { Channel } from "./channel.ts";
+import { Channel, type Stream } from "./channel.ts";
 import { Connection, type Incoming, lost } from "./connection.ts";
 
 export interface LinkDeps {
@@ -115,6 +115,12 @@ export class Link {
   fetchContent(sha256: string): AsyncIterable<Uint8Array> {
     if (!this.#open) throw lost("the server is not connected");
     return this.#open.channel.fetchContent(sha256);
+  }
+
+  /** Another call on the same connection, which ends with it. */
+  tunnel(): Stream {
+    if (!this.#open) throw lost("the server is not connected");
+    return this.#open.channel.tunnel();
   }
 
   /** Holds a stream until `signal` aborts. Throws only if the envoy has been revoked. */

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { unlessMissing } from "../../lib/errors.ts";
 import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import { authorizedKey, keyIn } from "../../policy/resources/authorized_key.ts";
+import { LENT_LINES } from "../state/lent_lines.ts";
 import { editFile } from "./edit/edit_file.ts";
 import type { TextLines } from "./edit/text_lines.ts";
 import { type Entry, type Folders, openEntry } from "./fs/folders.ts";
@@ -10,7 +11,7 @@ import { setMetadata } from "./fs/metadata.ts";
 import { type Change, foresee, provider } from "./provider.ts";
 import { requireLinuxFor } from "./system/commands.ts";
 
-const keysIn = (home: string): string => join(home, ".ssh", "authorized_keys");
+export const keysIn = (home: string): string => join(home, ".ssh", "authorized_keys");
 
 export const authorizedKeyProvider = provider(authorizedKey, {
   watches({ user }): string[] {
@@ -40,8 +41,10 @@ export const authorizedKeyProvider = provider(authorizedKey, {
     const target = { path, state, create: true, fresh: { mode: 0o600, owner, group } };
     const change = await editFile(target, host, (lines) => {
       if (state === "absent") wanted.forEach((own) => lines.remove(linesWith(own, lines)));
-      else if (exclusive) lines.splice(0, lines.texts.length, wanted);
-      else wanted.forEach((own) => put(own, lines));
+      else if (exclusive) {
+        const lent = lines.texts.filter((text) => LENT_LINES.has(text));
+        lines.splice(0, lines.texts.length, [...wanted, ...lent]);
+      } else wanted.forEach((own) => put(own, lines));
     });
     if (change) await foresee(host, () => sshFolder(host.folders, dirname(path), account));
     return change && {
@@ -55,7 +58,7 @@ export const authorizedKeyProvider = provider(authorizedKey, {
 });
 
 function linesWith(key: string, lines: TextLines): number[] {
-  return lines.find((text) => keyIn(text) === keyIn(key));
+  return lines.find((text) => keyIn(text) === keyIn(key) && !LENT_LINES.has(text));
 }
 
 function put(key: string, lines: TextLines): void {
@@ -70,7 +73,7 @@ function sshFolder(folders: Folders, path: string, { name }: OsAccount): Entry {
   return entry;
 }
 
-function makeSshFolder(folders: Folders, path: string, account: OsAccount): void {
+export function makeSshFolder(folders: Folders, path: string, account: OsAccount): void {
   const entry = sshFolder(folders, path, account);
   if (entry.stats) return;
   mkdirSync(entry.at, 0o700);

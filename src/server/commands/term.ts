@@ -48,7 +48,11 @@ export async function serveTerm(
     ...(leads ? features : [peers]).map(({ run }) => run?.(drained.signal)),
   ]);
   if (leads) {
-    grpc.serve({ connect: link.connect.bind(link), fetchContent: link.fetchContent.bind(link) });
+    grpc.serve({
+      connect: link.connect.bind(link),
+      fetchContent: link.fetchContent.bind(link),
+      tunnel: link.tunnel.bind(link),
+    });
   } else standBy(app, db, grpc);
   sure.resolve();
   if (alone) http.serve(app.router);
@@ -72,7 +76,7 @@ function standBy({ peers }: App, db: Database, grpc: GrpcHost): void {
   };
   const turnAway = (call: Parameters<typeof failCall>[0]): void =>
     failCall(call, new MusterError("unavailable", "that server is a standby"));
-  grpc.serve({ connect: turnAway, fetchContent: turnAway });
+  grpc.serve({ connect: turnAway, fetchContent: turnAway, tunnel: turnAway });
 }
 
 /**

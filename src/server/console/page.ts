@@ -47,6 +47,8 @@ export interface View {
   liveMs?: number;
   /** Without the navigation, as for signing in. */
   bare?: boolean;
+  /** Lets its script draw images from `data:` addresses, as a remote desktop does. */
+  drawsImages?: boolean;
   status?: number;
 }
 

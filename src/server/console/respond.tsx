@@ -96,8 +96,14 @@ export function documentResponse(site: Site, visit: Visit, view: View): Response
   const notice = readCookie(visit.request, NOTICE_COOKIE);
   if (notice) clearCookie(visit, NOTICE_COOKIE);
   const html = <Document {...{ site, visit, view, notice }} content={renderContent(view)} />;
+  const policy = PAGE_HEADERS["content-security-policy"]
+    .replace("img-src 'self'", (own) => view.drawsImages ? `${own} data:` : own);
   return compressed(visit.request, `<!doctype html>${html}`, {
     status: view.status ?? 200,
-    headers: { ...PAGE_HEADERS, "content-type": "text/html; charset=utf-8" },
+    headers: {
+      ...PAGE_HEADERS,
+      "content-security-policy": policy,
+      "content-type": "text/html; charset=utf-8",
+    },
   });
 }

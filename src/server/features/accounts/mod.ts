@@ -25,6 +25,7 @@ import { countAdmins } from "./user_store.ts";
 
 export { createFirstAdmin } from "./first_admin.ts";
 export { accountsMigrations } from "./migrations.ts";
+export { findUser, listUsers } from "./user_store.ts";
 
 interface Deps {
   root: string;

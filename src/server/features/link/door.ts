@@ -63,7 +63,7 @@ export class Door {
   }
 
   /** Serves a call that is not the held stream. */
-  identify(call: StreamingCall, serve: (envoy: Envoy) => void): void {
+  identify(call: DuplexCall | StreamingCall, serve: (envoy: Envoy) => void): void {
     const { ip, publicKey } = peerOf(call);
     try {
       const envoy = this.#holderOf(publicKey);

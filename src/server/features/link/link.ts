@@ -8,7 +8,7 @@ import type { Database } from "../../platform/database/database.ts";
 import type { DuplexCall, StreamingCall } from "../../platform/grpc_host.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
-import type { Registry } from "../envoys/mod.ts";
+import type { Envoy, Registry } from "../envoys/mod.ts";
 import { type ContentSource, sendContent } from "./content.ts";
 import { Door } from "./door.ts";
 import { Gate, shed } from "./gate.ts";
@@ -43,6 +43,7 @@ export class Link {
   readonly #onDisconnect: ((session: Session) => void)[] = [];
   readonly #onCheckIn: ((session: Session, checkIn: CheckIn) => void)[] = [];
   readonly #onNotice = new Map<string, (session: Session, json: string) => unknown>();
+  #onTunnel: ((envoy: Envoy, call: DuplexCall) => void) | undefined;
 
   constructor(private readonly deps: LinkDeps) {
     const { settings, metrics } = deps;
@@ -93,6 +94,15 @@ export class Link {
   /** `handler` runs once for each result, in the transaction that lets the envoy forget it. */
   onResult<T>(kind: ResultKind<T>, handler: ResultHandler<T>): void {
     this.#results.on(kind, handler);
+  }
+
+  /** `handler` is given each tunnel that an envoy opens, and must end it. */
+  onTunnel(handler: (envoy: Envoy, call: DuplexCall) => void): void {
+    this.#onTunnel = handler;
+  }
+
+  tunnel(call: DuplexCall): void {
+    this.#door.identify(call, (envoy) => this.#onTunnel?.(envoy, call));
   }
 
   connect(call: DuplexCall): void {

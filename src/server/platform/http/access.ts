@@ -18,7 +18,7 @@ export function arrive(request: Request, source: string): Arrival {
 
 /** Lets a request in as its route's access rule says, or throws a 401 or a 403. */
 export function admit(
-  { route: { access }, admits }: Handler,
+  { route: { access }, admits, forbade }: Handler,
   anonymous: Arrival,
   authenticate: Authenticate,
 ): Arrival {
@@ -26,8 +26,10 @@ export function admit(
   const requirement = typeof access === "string" ? access : access.or;
   const caller = requirement && authenticate(anonymous);
   if (requirement && caller) {
-    if (!caller.role || !roleMeets(caller.role, requirement)) throw forbidden(caller, requirement);
-    return { ...anonymous, caller };
+    if (caller.role && roleMeets(caller.role, requirement)) return { ...anonymous, caller };
+    const refusal = forbidden(caller, requirement);
+    forbade?.(caller, refusal);
+    throw refusal;
   }
   if (admits?.(anonymous)) return anonymous;
   throw new MusterError("unauthenticated", "this needs a token or a session", {

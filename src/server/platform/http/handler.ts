@@ -34,6 +34,8 @@ export interface Handler {
   route: Route;
   respond(context: Context<Route>): unknown;
   admits?: Admits;
+  /** Hears of each signed-in caller whose role is not enough. */
+  forbade?(caller: Caller, refusal: Error): void;
 }
 
 /** Gives a route its behaviour. One with special access does not compile without its judge. */

@@ -14,6 +14,7 @@ import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { checkPeers, peersSettings } from "./peers.ts";
 import { publishSettings } from "./publish.ts";
+import { scrierSettings } from "./scrier.ts";
 import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
 import { notificationsSettings, smtpSettings } from "./smtp.ts";
@@ -46,6 +47,7 @@ export const settingsSchema = section({
   license: licenseSettings,
   paths: pathsSettings,
   stream_edit: streamEditSettings,
+  scrier: scrierSettings,
   compliance: complianceSettings,
   export: exportSettings,
   grc: grcSettings,
