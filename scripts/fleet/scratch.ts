@@ -1,6 +1,7 @@
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { unlessMissing } from "../../src/lib/errors.ts";
-import { errorCode } from "../../src/lib/errors.ts";
+import { HOUR } from "../../src/lib/duration.ts";
+import { errorCode, unlessMissing } from "../../src/lib/errors.ts";
 import { sleep } from "../../src/lib/timers.ts";
 
 /** Files by their path inside a folder. */
@@ -57,15 +58,25 @@ export async function until<T>(
   }
 }
 
-/** A free loopback port, from below the range that the system hands to outgoing connections. */
+/**
+ * A free loopback port, from below the range that the system hands to outgoing connections. It is
+ * bound only later, and is free again during a restart, so no other test is given it for an hour.
+ */
 export function freePort(): number {
+  const claims = join(tmpdir(), `muster-ports-${Deno.uid()}`);
+  Deno.mkdirSync(claims, { recursive: true });
   while (true) {
     const port = 10_000 + Math.floor(Math.random() * 20_000);
+    const claim = join(claims, String(port));
+    const claimedAt = unlessMissing(() => Deno.statSync(claim).mtime!.getTime()) ?? Date.now();
+    if (Date.now() - claimedAt > HOUR) unlessMissing(() => Deno.removeSync(claim));
     try {
+      Deno.writeTextFileSync(claim, "", { createNew: true });
       Deno.listen({ hostname: "127.0.0.1", port }).close();
       return port;
     } catch (error) {
-      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+      const { AddrInUse, AlreadyExists } = Deno.errors;
+      if (!(error instanceof AddrInUse || error instanceof AlreadyExists)) throw error;
     }
   }
 }
