@@ -15,6 +15,7 @@ import { notify } from "./bench/notify.ts";
 import { publish } from "./bench/publish.ts";
 import { scale } from "./bench/scale.ts";
 import { scrier } from "./bench/scrier.ts";
+import { swarm } from "./bench/swarm.ts";
 import { tasks } from "./bench/tasks.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { Scratch } from "./fleet/mod.ts";
@@ -33,6 +34,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   faults,
   backup,
   bundle,
+  swarm,
   fleet: attach,
 };
 

@@ -7,6 +7,7 @@ import { accessible, browse, sees, typeSignIn } from "./support/browser.ts";
 import { assert, lacks, signedIn, startFleet, treeOf, until } from "./support/mod.ts";
 import { crawl, fetchPage } from "./support/pages.ts";
 import { PASSWORD, session, visitor } from "./support/sign_in.ts";
+import { fillSwarm, SWARM_ON } from "./support/swarm.ts";
 
 const MARKUP = `"'><script>alert(1)</script><blink/x=y>`;
 
@@ -38,7 +39,7 @@ async function hostileFleet() {
   const fleet = await startFleet({
     envoys: ["web-1"],
     tree,
-    settings: { compliance: { standards: ["own"] } },
+    settings: { ...SWARM_ON, compliance: { standards: ["own"] } },
   });
   const { server, api } = fleet;
   // Enrolment would refuse this name, so it goes straight into the database.
@@ -53,6 +54,7 @@ async function hostileFleet() {
   await api.uploadDocument({
     upload: form(filename, "a", { doc_type: MARKUP, links: ["own:a(1)"] }),
   });
+  await fillSwarm(fleet, "web-1", filename);
   await api.recordEmergencyAccess({ reason: MARKUP });
   await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });

@@ -27,6 +27,7 @@ for (
     "services",
     "accounts",
     "usercrates",
+    "swarm",
     "machine",
     "example",
   ]

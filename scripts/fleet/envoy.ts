@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { unlessMissing } from "../../src/lib/errors.ts";
 import { type Finished, type Launch, Process, run, succeeding } from "./process.ts";
 import type { LocalServer } from "./server.ts";
 
@@ -33,7 +34,17 @@ export class LocalEnvoy implements AsyncDisposable {
   }
 
   start(): Process {
-    return this.process = new Process([...this.envoy, "run", "--state-dir", this.stateDir]);
+    const where = ["--state-dir", this.stateDir, "--swarm-listen", "127.0.0.1:0"];
+    return this.process = new Process([...this.envoy, "run", ...where]);
+  }
+
+  /** The id of the process that it runs for the swarm, if it runs one. This needs Linux. */
+  swarmPid(): number | undefined {
+    const tasks = `/proc/${this.process!.pid}/task`;
+    const read = (path: string): string => unlessMissing(() => Deno.readTextFileSync(path)) ?? "";
+    return [...Deno.readDirSync(tasks)]
+      .flatMap(({ name }) => read(`${tasks}/${name}/children`).split(" ").filter(Boolean))
+      .map(Number).find((pid) => read(`/proc/${pid}/cmdline`).includes("swarm-node"));
   }
 
   stop(signal?: Deno.Signal): Promise<Finished> {

@@ -1,9 +1,10 @@
 /** Following a rollout, and how one reads on a terminal. */
 import type { Client } from "../client/client.ts";
 import type { RolloutProgress } from "../contract/config_rollout.ts";
+import { clearProgress } from "../lib/progress_line.ts";
 import { paint, print, printTable, relativeTime, type Span } from "../lib/terminal.ts";
 import { sleep } from "../lib/timers.ts";
-import { clearProgress, notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
+import { notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
 
 interface Following {
   version: number;

@@ -2,6 +2,7 @@
 import process from "node:process";
 import { MINUTE, SECOND } from "../lib/duration.ts";
 import { MusterError, STATUS } from "../lib/errors.ts";
+import { clearProgress, showProgress as showLine } from "../lib/progress_line.ts";
 import { paint, remark } from "../lib/terminal.ts";
 import { sleep } from "../lib/timers.ts";
 
@@ -62,17 +63,7 @@ export function offerOnInterrupt({ question, stop, parting }: Offer): Disposable
   return { [Symbol.dispose]: () => Deno.removeSignalListener("SIGINT", listener) };
 }
 
-let progressShown = false;
-
-/** Keeps one line of our own words at the foot of a terminal. A pipe gets none. */
+/** {@link showLine}, except while something is being asked. */
 export function showProgress(text: string): void {
-  if (asking || !Deno.stderr.isTerminal()) return;
-  const line = text.slice(0, Math.max(20, Deno.consoleSize().columns - 1));
-  Deno.stderr.writeSync(new TextEncoder().encode(`\r\x1b[K${line}`));
-  progressShown = true;
-}
-
-export function clearProgress(): void {
-  if (progressShown) Deno.stderr.writeSync(new TextEncoder().encode("\r\x1b[K"));
-  progressShown = false;
+  if (!asking) showLine(text);
 }

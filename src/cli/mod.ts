@@ -21,6 +21,7 @@ import { addSchedulesCommands } from "./schedules.ts";
 import { addScrierCommands } from "./scrier.ts";
 import { addSecretsCommands } from "./secrets.ts";
 import type { OpenOffline } from "./secrets_session.ts";
+import { addSwarmCommands } from "./swarm.ts";
 import { addTaskCommands } from "./task.ts";
 import { addRebootsCommands } from "./reboots.ts";
 import { addTokensCommands } from "./tokens.ts";
@@ -41,6 +42,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addQueryCommand(program);
   addRebootsCommands(program);
   addScrierCommands(program);
+  addSwarmCommands(program);
   addNotifyCommands(program);
   addAskCommand(program);
   addAuditCommands(program);

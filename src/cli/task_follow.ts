@@ -1,9 +1,10 @@
 import type { Methods } from "../client/methods.ts";
 import { type Dispatched, isOpen, type TaskRun, type tasksApi } from "../contract/tasks.ts";
+import { clearProgress } from "../lib/progress_line.ts";
 import { paint, print, printJson } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { type JsonOption, show } from "./define.ts";
-import { clearProgress, notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
+import { notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following.ts";
 import { ResultPrinter } from "./task_results.ts";
 import { printDryRun, printResults, printSummary, shortId } from "./task_views.ts";
 

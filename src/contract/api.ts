@@ -31,6 +31,11 @@ import { schedulesApi } from "./schedules.ts";
 import { scrierApi } from "./scrier.ts";
 import { secretsApi } from "./secrets.ts";
 import { signInApi } from "./sign_in.ts";
+import { swarmApi } from "./swarm.ts";
+import { curatorApi } from "./swarm_curator.ts";
+import { filecastApi } from "./swarm_filecast.ts";
+import { poolqApi } from "./swarm_poolq.ts";
+import { puddleApi } from "./swarm_puddle.ts";
 import { systemApi } from "./system.ts";
 import { taskResultsApi } from "./task_results.ts";
 import { tasksApi } from "./tasks.ts";
@@ -76,5 +81,10 @@ export const api = {
   ...configRolloutApi,
   ...configTraceApi,
   ...fileSnapshotsApi,
+  ...swarmApi,
+  ...filecastApi,
+  ...puddleApi,
+  ...curatorApi,
+  ...poolqApi,
   ...secretsApi,
 };

@@ -30,6 +30,7 @@ import { RunningCommands } from "./state/running_commands.ts";
 import { SECURITY_GROUP, securityCollector } from "./scans/results.ts";
 import { keepScanning } from "./scans/schedule.ts";
 import { offerRemoteAccess } from "./scrier/mod.ts";
+import { type Listening, Swarm } from "./swarm/mod.ts";
 import { answerQueries } from "./tasks/query.ts";
 import { TaskRunner } from "./tasks/runner.ts";
 import { groupsUsedBy, type Selection } from "./traits/collect.ts";
@@ -63,6 +64,7 @@ export class Agent {
   readonly #traits: TraitKeeper;
   readonly #reboots: RebootTurns;
   readonly #tasks: TaskRunner;
+  readonly #swarm: Swarm;
   readonly #groupsUsed = new WeakMap<HeldPolicy, Selection>();
   /** Whether it stays running, and so has time to collect traits between runs. */
   #resident = false;
@@ -123,6 +125,11 @@ export class Agent {
       log,
     });
     this.#tasks = new TaskRunner({ ...parts, mask });
+    const swarm = this.#swarm = new Swarm({
+      ...parts,
+      policy: () => policies.held?.policy,
+      hold: () => contact.hold()?.message,
+    });
     answerQueries(link, traits, () => policies.masker);
     offerRemoteAccess({ ...parts, mask, stopping: this.#stopping.signal });
     answerTheServer({
@@ -130,7 +137,7 @@ export class Agent {
       mask,
       converger: this.#converger,
       traitsFor: async (policy) => (await traits.current(groupsUsedBy(policy))).traits,
-      facilities: () => ({ streamEdit: timings().streamEdit }),
+      facilities: () => ({ streamEdit: timings().streamEdit, swarm }),
       hold: () => contact.hold(),
       restored: () => void this.#scheduler.request("restore"),
       stopping: this.#stopping.signal,
@@ -151,8 +158,9 @@ export class Agent {
   }
 
   /** Keeps the host converged until `signal` aborts. Throws if the envoy is revoked. */
-  run(signal: AbortSignal): Promise<void> {
+  run(signal: AbortSignal, listening: Listening): Promise<void> {
     this.#resident = true;
+    const swarm = this.#swarm.run(listening, this.#stopping.signal);
     const tasks = this.#tasks.run({
       stopping: this.#stopping.signal,
       killing: this.#killing.signal,
@@ -164,6 +172,7 @@ export class Agent {
       );
       await Promise.all([
         tasks,
+        swarm,
         this.#scheduler.run(stopping),
         this.#heedLocalCommands(stopping),
         this.#traits.keepFresh(stopping, () => this.link.checkInNow()),
@@ -236,11 +245,16 @@ export class Agent {
         held,
         traits,
         drift,
-        facilities: { streamEdit: this.contact.directives.streamEdit, reboots: this.#reboots },
+        facilities: {
+          streamEdit: this.contact.directives.streamEdit,
+          reboots: this.#reboots,
+          swarm: this.#swarm,
+        },
         signal,
       })
     );
     this.link.sendResults();
+    this.#swarm.reconsider();
     if (report) void this.policies.tendContent();
     if (report && changedAnything(report)) this.#traits.hasten();
     if (report && !this.#resident) await this.#traits.current(this.#traits.cheapGroups);
@@ -286,6 +300,7 @@ export class Agent {
 
   /** Tells the server and the `status` command whatever about us has changed. */
   #tell(): void {
+    this.#swarm.reconsider();
     const policyProblem = this.policies.problem;
     const condition = { pause: this.state.pause.readIfSound() ?? null, policyProblem };
     const status = {

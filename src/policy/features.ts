@@ -10,6 +10,7 @@ const LANGUAGE_FEATURES = [
   "lookups",
   "secrets",
   "usercrates",
+  "swarm",
 ];
 
 /** The parts of the language that a configcrate uses, with each resource type and attribute. */

@@ -56,7 +56,12 @@ export const policy = policyNeeds.extend({
   /** The paths of the secrets that its resources use. Their values travel apart from it. */
   secrets: z.array(z.string()).optional(),
   /** Whose usercrates are among the configcrates. */
-  users: z.array(z.object({ name: z.string(), home: z.string().optional() })).optional(),
+  users: z.array(z.object({
+    name: z.string(),
+    home: z.string().optional(),
+    /** The subsystems of the swarm that they may use. */
+    swarm: z.array(z.string()).optional(),
+  })).optional(),
 });
 export type Policy = z.output<typeof policy>;
 

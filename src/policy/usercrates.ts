@@ -12,6 +12,8 @@ export const USER_TYPES = [
   ...["file", "directory", "symlink", "line", "block", "ini", "json", "yaml"],
   ...["download", "archive", "git", "exec", "assert", "wait_for", "custom"],
 ];
+/** The parts of the swarm that a usercrate can allow. */
+export const USER_SUBSYSTEMS = ["puddle", "curator", "poolq"] as const;
 const PATH_ATTRIBUTES = ["path", "cwd", "creates"];
 
 /** What a usercrate says of the account. */

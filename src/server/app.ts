@@ -18,6 +18,7 @@ import {
 } from "./features/compliance/mod.ts";
 import { configMigrations, createConfig } from "./features/config/mod.ts";
 import { createDatabaseAdmin } from "./features/database/mod.ts";
+import { createCurator, curatorMigrations } from "./features/curator/mod.ts";
 import { createDefinitions } from "./features/definitions/mod.ts";
 import { createDocs } from "./features/docs/mod.ts";
 import { createDoctor } from "./features/doctor/mod.ts";
@@ -26,11 +27,14 @@ import { createEnrollment, enrollmentMigrations } from "./features/enrollment/mo
 import { createEnvoys, envoysMigrations } from "./features/envoys/mod.ts";
 import { createExports } from "./features/exports/mod.ts";
 import { createLicense } from "./features/license/mod.ts";
+import { createFilecast, filecastMigrations } from "./features/filecast/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createMetrics } from "./features/metrics/mod.ts";
 import { createNotifications, notificationsMigrations } from "./features/notifications/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { type Contact, createPeers, type Peers, type PeerState } from "./features/peers/mod.ts";
+import { createPoolq, poolqMigrations } from "./features/poolq/mod.ts";
+import { createPuddles, puddlesMigrations } from "./features/puddles/mod.ts";
 import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRisk, riskMigrations } from "./features/risk/mod.ts";
@@ -39,6 +43,7 @@ import { createSchedules, schedulesMigrations } from "./features/schedules/mod.t
 import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
 import { createSnapshots } from "./features/snapshots/mod.ts";
+import { createSwarm, swarmMigrations } from "./features/swarm/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
 import { createTasks, tasksMigrations } from "./features/tasks/mod.ts";
@@ -73,6 +78,11 @@ export const MIGRATIONS: readonly Migrations[] = [
   rebootsMigrations,
   notificationsMigrations,
   configMigrations,
+  swarmMigrations,
+  filecastMigrations,
+  puddlesMigrations,
+  curatorMigrations,
+  poolqMigrations,
   tasksMigrations,
   workflowsMigrations,
   schedulesMigrations,
@@ -140,6 +150,18 @@ export async function createApp(platform: Platform): Promise<App> {
       runs: runs.store,
     },
   );
+
+  const { authenticate } = accounts;
+  const swarm = await createSwarm({
+    ...platform,
+    envoys,
+    link,
+    signer: keys.policy,
+    authenticate,
+    metrics,
+  });
+  const puddles = createPuddles({ db, swarm, clock });
+  const curator = createCurator({ ...platform, swarm, puddles, questions });
 
   const published = () => config.tree()?.definitions;
   const definitions = createDefinitions({ root, published, settings, log });
@@ -242,14 +264,20 @@ export async function createApp(platform: Platform): Promise<App> {
       questions,
       metrics,
       apiUrl,
-      authenticate: accounts.authenticate,
+      authenticate,
     }),
+    swarm,
+    createFilecast({ ...platform, envoys, targets, swarm }),
+    puddles,
+    curator,
+    createPoolq({ ...platform, swarm }),
     createReboots({ db, envoys, link, clock }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []).map(peers.guard);
-  const { authenticate } = accounts;
   const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });
-  const router = createRouter(handlers, { authenticate, otherwise, metrics, log });
+  const rest = createRouter(handlers, { authenticate, otherwise, metrics, log });
+  const router: Router = (request, source) =>
+    !peers.standby && curator.s3(request, source) || rest(request, source);
   return { router, link, peers, features };
 }

@@ -10,6 +10,8 @@ const CASES = [...FILE_CASES, ...SYSTEM_CASES];
 Deno.test("every type has a case, and one for its removal if it can be absent", () => {
   const resources = [...CASES, ...WATCHING_CASES].map(({ resource }) => resource);
   for (const [name, { attributes }] of RESOURCE_TYPES) {
+    // It needs a fleet, so tests/swarm_curator_test.ts holds it to the contract.
+    if (name === "artifact") continue;
     const own = resources.filter(({ type }) => type === name);
     assert.ok(own.length > 0, `${name} has no case`);
     const issues = attributes.safeParse({ state: "absent" }).error?.issues ?? [];

@@ -1,10 +1,13 @@
 /** The envoy's commands. Each loads its code only when it is run. */
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { SWARM_PORT } from "../../contract/swarm_names.ts";
+import { parseAddress } from "../../lib/address.ts";
 import { durationArgument, examples } from "../../lib/command_line.ts";
 import { parseFingerprint } from "../../lib/fingerprint.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
 import { printJson } from "../../lib/terminal.ts";
 import type { StateFolder } from "../state/folder.ts";
+import { addSwarmCommands } from "./swarm.ts";
 
 const DEFAULT_STATE_DIR = Deno.build.os === "windows"
   ? "C:\\ProgramData\\muster-envoy"
@@ -49,6 +52,10 @@ export function defineEnvoyCommands(envoy: Command): Command {
       new Option("--log-level <level>", "how much to log").choices(LOG_LEVELS).default("info"),
     )
     .addOption(new Option("--trial <limit>").argParser(durationArgument).hideHelp())
+    .addOption(
+      new Option("--swarm-listen <address>", "where peers connect, while the swarm is on")
+        .env("MUSTER_SWARM_LISTEN").argParser(listenArgument).default(`:${SWARM_PORT}`),
+    )
     .action(async (options) => (await import("./run.ts")).run(await state(), options));
 
   command("once", "Fetch the policy, converge once, and report", "")
@@ -87,9 +94,16 @@ export function defineEnvoyCommands(envoy: Command): Command {
   command("stop", "Stop an envoy that no service manager runs", "")
     .action(async () => (await import("./stop.ts")).stop(await state()));
 
+  addSwarmCommands(envoy, state);
   envoy.command("as-user <user>", { hidden: true })
     .action(async (user: string) => (await import("../users/worker.ts")).work(user));
   return envoy;
+}
+
+function listenArgument(text: string): string {
+  const host = parseAddress(text)?.host;
+  if (host !== undefined && /^[\d.]*$|:/.test(host)) return text;
+  throw new InvalidArgumentError("Give a port, or an IP address and a port: :1531, 10.0.0.5:1531.");
 }
 
 function fingerprintArgument(text: string): string {

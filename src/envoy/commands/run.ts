@@ -1,3 +1,4 @@
+import { parseAddress } from "../../lib/address.ts";
 import { parseDuration, SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { replaceProcess } from "../../lib/exec.ts";
@@ -15,17 +16,25 @@ const STARTED_MS = 30 * SECOND;
 
 interface Options {
   logLevel: LogLevel;
+  swarmListen: string;
   /** Given by an envoy that is trying this build: how long it has to check in. */
   trial?: string;
 }
 
-export async function run(state: StateFolder, { logLevel, trial }: Options): Promise<void> {
+export async function run(
+  state: StateFolder,
+  { logLevel, swarmListen, trial }: Options,
+): Promise<void> {
   const signal = shutdownSignal();
   const { hostname } = state.requireIdentity();
   const log = createLog({ level: logLevel });
+  const listening = { listen: parseAddress(swarmListen)!, logLevel };
   if (trial) {
     using _lock = await state.lock();
-    return await runTrial(new Agent(state, Date.now, log), parseDuration(trial)!, signal);
+    return await runTrial(new Agent(state, Date.now, log), {
+      limitMs: parseDuration(trial)!,
+      listening,
+    }, signal);
   }
   const updater = new Updater(state, log);
   while (!signal.aborted) {
@@ -35,7 +44,9 @@ export async function run(state: StateFolder, { logLevel, trial }: Options): Pro
       log.info("the envoy is running", { hostname, version: VERSION });
       const makeWay = updater.follow(agent, signal);
       const started = setTimeout(() => giveBackMemory(log), STARTED_MS);
-      await agent.run(AbortSignal.any([signal, makeWay])).finally(() => clearTimeout(started));
+      await agent.run(AbortSignal.any([signal, makeWay]), listening).finally(() =>
+        clearTimeout(started)
+      );
     }
     const updated = await updater.conclude(signal);
     if (!updated || signal.aborted) continue;

@@ -19,6 +19,7 @@ const LOADERS: Record<string, () => Promise<Provider>> = {
   json: async () => (await import("./json.ts")).jsonProvider,
   yaml: async () => (await import("./yaml.ts")).yamlProvider,
   download: async () => (await import("./download.ts")).downloadProvider,
+  artifact: async () => (await import("./artifact.ts")).artifactProvider,
   archive: async () => (await import("./archive.ts")).archiveProvider,
   git: async () => (await import("./git.ts")).gitProvider,
   repository: async () => (await import("./repository.ts")).repositoryProvider,

@@ -3,6 +3,7 @@ import { valueAt } from "../../lib/values.ts";
 import type { AttributesOf, ResourceType } from "../../policy/resources/resource_type.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import type { RebootDesk } from "../reboots/request.ts";
+import type { Swarm } from "../swarm/mod.ts";
 import type { Folders } from "./fs/folders.ts";
 
 /** How a host differs from a resource, and the means to end the difference. */
@@ -71,6 +72,7 @@ export interface Upcoming {
 export interface Facilities {
   streamEdit?: StreamEditRules;
   reboots?: RebootDesk;
+  swarm?: Pick<Swarm, "line">;
 }
 
 /** The part of a resource type that acts on a host. */

@@ -44,7 +44,8 @@ export async function work(user: string): Promise<void> {
   }
 }
 
-async function become(user: string): Promise<void> {
+/** Gives up root for good. */
+export async function become(user: string): Promise<void> {
   const account = await findOsAccount("passwd", user);
   if (!account) throw new Error(`there is no user "${user}" on this host`);
   const [, , , gid, , HOME = "/", SHELL = "/bin/sh"] = account.fields;

@@ -112,7 +112,7 @@ export class WorkerProcess implements AsyncDisposable {
 }
 
 /** The command line that starts the envoy's commands. */
-function ownCommand(): string[] {
+export function ownCommand(): string[] {
   const { path, name } = thisExecutable();
   if (!path) {
     return [Deno.execPath(), "run", "-A", fileURLToPath(import.meta.resolve("../main.ts"))];

@@ -1,4 +1,5 @@
 import { archive } from "./archive.ts";
+import { artifact } from "./artifact.ts";
 import { assert } from "./assert.ts";
 import { authorizedKey } from "./authorized_key.ts";
 import { block } from "./block.ts";
@@ -54,6 +55,7 @@ export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map(
     json,
     yaml,
     download,
+    artifact,
     archive,
     git,
     repository,

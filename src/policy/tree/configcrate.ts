@@ -30,7 +30,7 @@ export interface ConfigcrateFile {
   /** Where it names the controls that it is evidence for. The policy does not carry them. */
   writtenCompliance: Located | undefined;
   /** Set for a usercrate. */
-  user?: { name: string; home?: string };
+  user?: { name: string; home?: string; swarm?: string[] };
 }
 
 /** The keys of a configcrate, which a usercrate has too. */

@@ -4,7 +4,7 @@ import { checkSchema } from "../../lib/schema_issues.ts";
 import { absolutePath, accountId, accountName } from "../resources/attributes.ts";
 import { key } from "../resources/authorized_key.ts";
 import { command } from "../resources/sudoers.ts";
-import { type Account, accountResources, crateOfUser } from "../usercrates.ts";
+import { type Account, accountResources, crateOfUser, USER_SUBSYSTEMS } from "../usercrates.ts";
 import type { Assets } from "./assets.ts";
 import { type ConfigcrateFile, CRATE_KEYS, readCrate } from "./configcrate.ts";
 import type { Located } from "./findings.ts";
@@ -22,6 +22,9 @@ const usercrateKeys = section({
   ).optional(),
   ssh_keys: listOf(key).optional(),
   remove_home: flag.optional(),
+  puddle: flag.optional(),
+  curator: flag.optional(),
+  poolq: flag.optional(),
   ...CRATE_KEYS,
 });
 
@@ -37,6 +40,10 @@ export async function readUsercrate(
   if (keys?.remove_home && keys.state !== "absent") {
     root!.at("remove_home").warn('this does nothing without "state: absent"');
   }
+  const swarm = USER_SUBSYSTEMS.filter((own) => keys?.state === "present" && keys[own]);
+  if (swarm.length > 0 && !keys?.puddle) {
+    root!.at(swarm[0]!).warn('this does nothing without "puddle: true"');
+  }
   const account: Account = keys ?? { state: "present" };
   const leading = accountResources(name, { ...account, groups: [...new Set(account.groups)] });
   const file = await readCrate(crateOfUser(name), root, {
@@ -47,7 +54,7 @@ export async function readUsercrate(
   });
   return {
     ...file,
-    features: [...file.features, "usercrates"],
-    user: { name, home: account.home },
+    features: [...file.features, "usercrates", ...swarm.length > 0 ? ["swarm"] : []],
+    user: { name, home: account.home, ...swarm.length > 0 && { swarm } },
   };
 }

@@ -18,6 +18,8 @@ interface Pruning {
   what: string;
   /** Deletes a few of the rows older than a time, and gives how many. */
   prune(tx: Tx, before: number): number;
+  /** In place of `database.retention`. */
+  retention?: number;
   signal: AbortSignal;
 }
 
@@ -26,7 +28,8 @@ const prunings = new WeakMap<Database, Pruning[]>();
 
 /** Applies `database.retention` to some history, a slice at a time, until aborted. */
 export async function keepPruned(deps: Deps, pruning: Pruning): Promise<void> {
-  const { db, settings: { database: { retention } }, log } = deps;
+  const { db, settings, log } = deps;
+  const { retention = settings.database.retention } = pruning;
   if (retention === 0) return;
   prunings.set(db, [...prunings.get(db) ?? [], pruning]);
   const { what, signal } = pruning;
@@ -46,9 +49,9 @@ export async function pruneNow(deps: Deps): Promise<Record<string, number>> {
 
 async function pruneOnce(
   { db, settings, clock }: Deps,
-  { prune, signal }: Pruning,
+  { prune, retention = settings.database.retention, signal }: Pruning,
 ): Promise<number> {
-  const before = clock() - settings.database.retention;
+  const before = clock() - retention;
   let total = 0;
   for (let rows; !signal.aborted && (rows = db.write((tx) => prune(tx, before))) > 0;) {
     total += rows;

@@ -23,6 +23,7 @@ interface Deps extends Omit<PeerageDeps, "channel" | "signer"> {
 }
 
 export interface Peers extends Pick<Peerage, "over" | "meet" | "run"> {
+  standby: boolean;
   /** What a standby answers to anything that would change it. */
   refusal(): MusterError;
   /** The same handler, except that it refuses to write on a server that is not the primary. */
@@ -73,6 +74,7 @@ export function createPeers(deps: Deps): Omit<Feature, "run"> & Peers {
     over: peerage.over,
     meet: (signal) => peerage.meet(signal),
     run: (signal) => peerage.run(signal),
+    standby,
     refusal,
     guard: (handler) =>
       !standby || handler.route.method === "GET" || ALLOWED_ON_STANDBY.includes(handler.route)

@@ -1,4 +1,5 @@
 import { type Requirement, roleMeets } from "../../../contract/permissions.ts";
+import type { Route } from "../../../contract/route.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import type { Caller } from "../caller.ts";
 import type { Arrival, Handler } from "./handler.ts";
@@ -18,7 +19,9 @@ export function arrive(request: Request, source: string): Arrival {
 
 /** Lets a request in as its route's access rule says, or throws a 401 or a 403. */
 export function admit(
-  { route: { access }, admits, forbade }: Handler,
+  { route: { access }, admits, forbade }: Omit<Handler, "route" | "respond"> & {
+    route: Pick<Route, "access">;
+  },
   anonymous: Arrival,
   authenticate: Authenticate,
 ): Arrival {

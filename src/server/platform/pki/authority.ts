@@ -86,6 +86,25 @@ export class Authority {
     });
   }
 
+  /** For a node of the swarm, which both dials and listens. Its pin governs it, and not its dates. */
+  issueForPeer(
+    peer: { id: string; publicKey: CryptoKey },
+    name: string,
+    now: number,
+  ): Promise<string> {
+    const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
+    return this.#issue({
+      name: [{ OU: ["Muster swarm"] }, { CN: [peer.id] }],
+      publicKey: peer.publicKey,
+      now,
+      validityMs: CA_VALIDITY_MS,
+      extensions: [
+        new x509.ExtendedKeyUsageExtension([serverAuth, clientAuth]),
+        new x509.SubjectAlternativeNameExtension([{ type: "dns", value: name }]),
+      ],
+    });
+  }
+
   async #issue({ name, publicKey, extensions, now, validityMs }: Subject): Promise<string> {
     const signingAlgorithm = algorithmOf(this.keyPem);
     const issuerKey = this.#certificate.getExtension(x509.SubjectKeyIdentifierExtension);

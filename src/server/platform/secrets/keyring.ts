@@ -4,17 +4,10 @@ import { MusterError } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
 import { newKey, seal, unseal } from "../../../lib/sealing.ts";
 import type { KeyFile } from "./key_file.ts";
+import { newStretching, stretch, stretching } from "../../../lib/stretching.ts";
 
 const CONTEXT = "muster.keyring.1";
-/** RFC 9106's choice for Argon2id where memory is limited: 64 MiB, three passes, four lanes. */
-const COST = { memory: 65536, passes: 3, parallelism: 4 };
 
-const stretching = z.object({
-  salt: z.base64(),
-  memory: z.int(),
-  passes: z.int(),
-  parallelism: z.int(),
-});
 const ringFile = z.object({
   format: z.literal(1),
   argon2id: stretching.optional(),
@@ -88,7 +81,7 @@ export class Keyring {
       this.save(content);
       return this.keyFile.takeUpNext();
     }
-    const argon2id = { salt: newKey().toString("base64"), ...COST };
+    const argon2id = newStretching();
     this.#outer = { key: await stretch(passphrase, argon2id), argon2id };
     this.save(content);
     this.keyFile.remove();
@@ -103,14 +96,4 @@ export class Keyring {
   close(): void {
     this.#outer = undefined;
   }
-}
-
-async function stretch(
-  passphrase: string,
-  { salt, ...cost }: z.output<typeof stretching>,
-): Promise<Buffer> {
-  const typed = new TextEncoder().encode(passphrase.normalize("NFKC"));
-  const key = await crypto.subtle.importKey("raw-secret", typed, "Argon2id", false, ["deriveBits"]);
-  const algorithm = { name: "Argon2id", nonce: Buffer.from(salt, "base64"), ...cost };
-  return Buffer.from(await crypto.subtle.deriveBits(algorithm, key, 256));
 }

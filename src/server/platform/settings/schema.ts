@@ -19,6 +19,7 @@ import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
 import { notificationsSettings, smtpSettings } from "./smtp.ts";
 import { streamEditSettings } from "./stream_edit.ts";
+import { swarmSettings } from "./swarm.ts";
 import { taskSettings } from "./task.ts";
 
 /** All of `server.yaml`. The example file and the reference page are generated from it. */
@@ -52,6 +53,7 @@ export const settingsSchema = section({
   export: exportSettings,
   grc: grcSettings,
   risk: riskSettings,
+  swarm: swarmSettings,
   log: logSettings,
 }).superRefine(checkAuthMethod).superRefine(checkPeers);
 
