@@ -22,3 +22,10 @@ Deno.test("the console is no part of the envoy, nor of the CLI's start", () => {
   assert.deepEqual(ofConsole(loadedBy("main.ts", { lazily: false })), []);
   assert.deepEqual(ofConsole(loadedBy("src/envoy/main.ts", { lazily: true })), []);
 });
+
+Deno.test("an envoy loads its tunnels only when a session is asked for", () => {
+  const ofScrier = (lazily) =>
+    loadedBy("src/envoy/agent.ts", { lazily }).filter((file) => file.includes("/envoy/scrier/"));
+  assert.deepEqual(ofScrier(false), ["src/envoy/scrier/mod.ts"]);
+  assert.ok(ofScrier(true).includes("src/envoy/scrier/tunnels.ts"));
+});

@@ -208,7 +208,7 @@ Deno.test("terminals and desktops in the console", async ({ step }) => {
       "ann",
       "pässword",
     ]);
-    await page.keyboard.press("a");
+    await page.keyboard.type("/a");
     await until("guacd hears the key", () => seen.text.includes("3.key,2.97,1.1;"));
   });
 

@@ -19,10 +19,10 @@ import { audited, ended, settled, untilConnected } from "../support/scrier.ts";
 import { read, sh } from "./scratch_system.ts";
 
 Deno.test("SSH through an envoy", async ({ step }) => {
-  const [port, home] = [freePort(), await addOsUser("deploy")];
+  const [port, squatted, home] = [freePort(), freePort(), await addOsUser("deploy")];
   const scrier = {
     enabled: true,
-    allowed_ports: [port],
+    allowed_ports: [port, squatted],
     recording_enabled: true,
     max_recording_bytes: "1MiB",
   };
@@ -85,6 +85,26 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     const { stream, ended } = await openSession(connection, { ...request, command: "yes" });
     await text(stream);
     assert.match((await ended).reason, /max_recording_bytes/);
+  });
+
+  await step("a terminal ends when its sshd dies", async () => {
+    await exits(run([...ssh, "--", "kill -9 $PPID"], { env }), 1, /sshd closed the connection/);
+  });
+
+  await step("no key is lent for a port that another user listens on", async () => {
+    const listen =
+      `$| = 1; $s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:${squatted}", Listen => 1) or die; print "up"; sleep`;
+    await using other = new Process([
+      "setpriv",
+      "--reuid=65534",
+      "perl",
+      "-MIO::Socket::INET",
+      "-e",
+      listen,
+    ], { cwd: "/" });
+    await until("it listens", () => other.stdout === "up");
+    const session = await settled(api, await api.openRemoteSession({ ...request, port: squatted }));
+    assert.match(session.error, /held by uid 65534/);
   });
 
   await step("a login that cannot be had says why", async () => {
@@ -180,5 +200,13 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     await server.killAndRestart();
     assert.match((await ended(api, session)).error, /the server stopped/);
     assert.match(await (await api.downloadRecording({ id: session.session_id })).text(), /before/);
+  });
+
+  await step("recordings go with their sessions, after scrier.retention", async () => {
+    await server.stop();
+    server.configure({ scrier: { ...scrier, retention: "1s" } });
+    await server.start();
+    await until("none is left", async () => (await api.listRemoteSessions()).total === 0);
+    assert.deepEqual(fs.readdirSync(server.path("recordings")), []);
   });
 });

@@ -36,6 +36,8 @@ export async function logIn(tunnel: Duplex, login: Login): Promise<FarEnd> {
   const { plan: { osUser, port, request }, privateKey, signal, end } = login;
   const { Client } = await import("../../platform/libraries/ssh.ts");
   signal.throwIfAborted();
+  // ssh2 takes only a close for the end, and a tunnel may stay half open.
+  tunnel.on("end", () => tunnel.end());
   const client = new Client();
   signal.addEventListener("abort", () => client.end());
   await new Promise<void>((resolve, reject) => {

@@ -6,6 +6,9 @@ const PIECE = 64 * 1024;
 export const root = document.querySelector(".remote");
 export const screen = root.querySelector(".screen");
 
+// What is typed at a host is not for the console's own shortcuts.
+screen.addEventListener("keydown", (event) => event.stopPropagation());
+
 /** @param {string} text @returns {void} */
 export function say(text) {
   root.querySelector("[role=status]").textContent = text;
