@@ -21,12 +21,26 @@ const connected = (fleet) =>
 const finding = async ({ api }, wanted) =>
   (await api.doctor()).checks.find(({ name }) => name === wanted);
 
-async function destroy({ server }) {
+/** The ids of the Litestream that a server has started to replicate. */
+const litestreamsOf = (server) =>
+  readdirSync("/proc").map(Number).filter((pid) => {
+    try {
+      return Deno.readLinkSync(`/proc/${pid}/cwd`) === server.path(".litestream") &&
+        Deno.readTextFileSync(`/proc/${pid}/cmdline`).split("\0")[1] === "replicate";
+    } catch {
+      return false;
+    }
+  });
+
+/** Litestream outlives a killed server by a last sync, which writes in the server's folder. */
+async function kill(server) {
   await server.stop("SIGKILL");
-  await until(
-    "nothing writes there",
-    () => Deno.remove(server.folder, { recursive: true }).then(() => true, () => false),
-  );
+  await until("Litestream has ended", () => litestreamsOf(server).length === 0);
+}
+
+async function destroy({ server }) {
+  await kill(server);
+  Deno.removeSync(server.folder, { recursive: true });
 }
 
 Deno.test("a backup", async (t) => {
@@ -86,6 +100,9 @@ Deno.test("a backup", async (t) => {
     }
     assert.deepEqual([existsSync(scratch.path("new")), readdirSync(empty)], [false, []]);
     await exits(muster("restore", file, server.folder), 1, /is not empty/);
+    scratch.write({}, "empty/.restoring");
+    await exits(muster("restore", file, empty), 1, /holds .restoring.*another restore/s);
+    await exits(muster("verify", empty), 1, /is a folder.*file:\/\/\//s);
   });
 
   await t.step("brings a destroyed server back, which resumes nothing", async () => {
@@ -146,13 +163,20 @@ Deno.test("a replica", { ignore: lacks("litestream", "minio") }, async (t) => {
   const backup = { url, recovery_recipient, ...minio.settings };
   server.configure({ backup });
   await server.killAndRestart();
-  const caughtUp = () => {
+  await using _last = { [Symbol.asyncDispose]: () => kill(server) };
+  const caughtUp = async () => {
     const since = new Date().toISOString();
-    return until("the replica has everything", async () => {
+    await api.analyzeDatabase();
+    await until("the replica has everything", async () => {
       const { synced_at, files_synced_at } = (await api.backupStatus()).replica;
       return synced_at > since && files_synced_at > since;
     });
   };
+  const restore = (folder, ...args) =>
+    run([
+      ...fleet.executables.muster,
+      ...["backup", "restore", url, folder, "--endpoint", minio.settings.endpoint, ...args],
+    ], { env: minio.env });
 
   await t.step("has stores that behave alike", async () => {
     for (const own of ["s3://fleet/other", `file://${scratch.path("store")}`]) {
@@ -169,30 +193,44 @@ Deno.test("a replica", { ignore: lacks("litestream", "minio") }, async (t) => {
     scratch.write({ "server/docs/large.bin": large });
     const assertValuables = await storeValuables(server);
     await fleet.publish(motd("b"));
-    const asked = caughtUp();
-    await api.analyzeDatabase();
-    await asked;
+    await caughtUp();
     assert.equal((await finding(fleet, "backup")).status, "pass");
     await destroy(fleet);
 
-    const restore = (identity) =>
-      run([
-        ...fleet.executables.muster,
-        ...["backup", "restore", url, server.folder, "--identity", identity],
-        ...["--endpoint", minio.settings.endpoint],
-      ], { env: minio.env });
     const other = scratch.path("other.key");
     await exits(run([...fleet.executables.muster, "backup", "keygen", other]), 0);
-    await exits(restore(other), 1, /that key does not open it/);
-    await exits(restore(key), 0);
+    await exits(restore(server.folder, "--identity", other), 1, /that key does not open it/);
+    await exits(restore(server.folder, "--identity", key), 0);
     await server.start();
     await assertValuables(server);
     assert.equal(Buffer.compare(Deno.readFileSync(server.path("docs/large.bin")), large), 0);
     await fleet.publish(motd("c"));
     await fleet.untilFile("web-1", "motd", "c");
-    const again = caughtUp();
-    await api.analyzeDatabase();
-    await again;
+    await caughtUp();
+  });
+
+  await t.step("goes on when Litestream has crashed, and gives an earlier state too", async () => {
+    const change = async (value) => {
+      const began = new Date().toISOString();
+      await api.setSecret({ path: "db/password", value });
+      await caughtUp();
+      return began;
+    };
+    /** Gives the time of the database, and the secret. */
+    const restored = async (name, ...args) => {
+      const cwd = scratch.path(name);
+      const { stdout } = await exits(restore(cwd, "--identity", key, "--json", ...args), 0);
+      const secret = await exits(server.cli(["secrets", "get", "db/password"], { cwd }), 0);
+      return [JSON.parse(stdout).as_of, secret.stdout.trim()];
+    };
+    Deno.kill(litestreamsOf(server)[0], "SIGKILL");
+    const [first, at] = [await change("first"), new Date()];
+    // S3 gives an object's time in whole seconds.
+    await until("a second has passed", () => Date.now() > at.getTime() + 1000);
+    const second = await change("second");
+    const [earlier, latest] = [await restored("a", "--at", at.toISOString()), await restored("b")];
+    assert.deepEqual([earlier[1], latest[1]], ["first", "second"]);
+    assert.ok(first <= earlier[0] && earlier[0] < second && second <= latest[0]);
   });
 
   await t.step("is not written over by another server", async () => {

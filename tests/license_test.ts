@@ -49,7 +49,7 @@ Deno.test("a licence", async (t) => {
     const windows = `\ufeff${JSON.stringify(reordered, null, "\t").replaceAll("\n", "\r\n")}`;
     put({
       "issuer.pub": `\ufeff${issuer.trim()}\r\n`,
-      "a.license": Buffer.from(windows, "utf16le"),
+      "a.license": Buffer.from(windows.normalize("NFD"), "utf16le"),
     });
     const own = await api.getLicense();
     assert.deepEqual([own.license, own.problems], [license, []]);

@@ -3,12 +3,24 @@ import { LocalServer } from "../scripts/fleet/server.ts";
 import { createClient } from "../src/client/client.ts";
 import { peersApi } from "../src/contract/peers.ts";
 import { bundleIn } from "../src/envoy/state/credentials.ts";
+import { createLog } from "../src/lib/log.ts";
+import { untilAborted } from "../src/lib/shutdown.ts";
 import { generateSigningKey, Signer } from "../src/lib/signing.ts";
 import { packTree } from "../src/policy/tree/archive.ts";
 import { readTreeFolder } from "../src/policy/tree/folder.ts";
 import { Channel } from "../src/server/features/peers/channel.ts";
-import { compareClaims } from "../src/server/features/peers/state.ts";
-import { assert, auditTypes, exits, motd, signedIn, startFleet, until } from "./support/mod.ts";
+import { contactsFor, Peerage } from "../src/server/features/peers/peerage.ts";
+import { compareClaims, PeerState } from "../src/server/features/peers/state.ts";
+import {
+  assert,
+  auditTypes,
+  exits,
+  motd,
+  Scratch,
+  signedIn,
+  startFleet,
+  until,
+} from "./support/mod.ts";
 import { identityOf } from "./support/raw_envoy.ts";
 import { storeValuables } from "./support/valuables.ts";
 
@@ -17,6 +29,36 @@ Deno.test("of two primaries the higher version stays, and then the later promoti
   assert.ok(compareClaims(claim(3, 0, "a"), claim(2, 9, "b")) > 0);
   assert.ok(compareClaims(claim(2, 9, "a"), claim(2, 0, "b")) > 0);
   assert.ok(compareClaims(claim(2, 0, "a"), claim(2, 0, "b")) < 0);
+});
+
+Deno.test("a promotion does not wait for a pull from a primary that has gone silent", async () => {
+  using scratch = new Scratch();
+  const servers = [{ addr: "a:8443", pubkey: "a" }];
+  const state = new PeerState(scratch.root, { role: "peer", servers }, 0);
+  state.change({ copy: { source: "a", revision: "1", auditHead: 1 } });
+  let silent = false;
+  const channel = {
+    greet: () => silent ? assert.fail("no answer") : { role: "primary", addresses: {} },
+    to: () => async (_route, { signal }) => {
+      silent = true;
+      await untilAborted(signal);
+      signal.throwIfAborted();
+    },
+  };
+  const peerage = new Peerage({
+    root: scratch.root,
+    db: { path: scratch.path("db") },
+    state,
+    contacts: contactsFor(servers),
+    channel,
+    clock: Date.now,
+    log: createLog({ level: "error" }),
+  });
+  const { signal } = new AbortController();
+  const pulled = peerage.meet(signal);
+  await until("the pull has begun", () => silent);
+  await Promise.all([peerage.promote({ name: "ann", source: "" }, signal), pulled]);
+  assert.equal(peerage.role, "primary");
 });
 
 Deno.test("a standby", async (t) => {
@@ -108,6 +150,12 @@ Deno.test("a standby", async (t) => {
     await fleet.untilFile("web-1", "motd", "c");
     await assertValuables(b);
     assert.ok((await auditTypes(b)).includes("peer.promote"));
+  });
+
+  await t.step("is still the primary when it is restored", async () => {
+    const [{ path }, folder] = [await b.api.createSnapshot(), scratch.path("restored")];
+    await exits(b.cli(["backup", "restore", path, folder]), 0);
+    assert.equal(new PeerState(folder, { role: "peer", servers: [toA] }, 0).now.role, "primary");
   });
 
   await t.step(

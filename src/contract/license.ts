@@ -21,9 +21,9 @@ export const licenseTerms = z.object({
 });
 export type LicenseTerms = z.output<typeof licenseTerms>;
 
-/** What the issuer signs: the terms in order of name, so that a file's layout does not matter. */
+/** What the issuer signs: the terms in order of name and in NFC, however a file was saved. */
 export function signedTerms(terms: object): Uint8Array {
-  return Buffer.from(JSON.stringify(terms, Object.keys(terms).sort()));
+  return Buffer.from(JSON.stringify(terms, Object.keys(terms).sort()).normalize());
 }
 
 const licenseStatus = z.object({

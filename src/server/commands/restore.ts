@@ -12,7 +12,7 @@ import { createLog } from "../../lib/log.ts";
 import { misuse } from "../../lib/prompts.ts";
 import { readableShellWord } from "../../lib/shell_word.ts";
 import { paint, print, printJson, remark } from "../../lib/terminal.ts";
-import { count, decodeText } from "../../lib/text.ts";
+import { count, decodeText, listSome } from "../../lib/text.ts";
 import { MIGRATIONS } from "../app.ts";
 import {
   fetchKit,
@@ -31,6 +31,8 @@ import { inheritanceFile } from "../platform/inheritance.ts";
 import { LOCAL_ADMIN } from "../platform/local_admin.ts";
 import { loadSigningKeys } from "../platform/pki/signing_keys.ts";
 import { REPLICA_URL } from "../platform/settings/backup.ts";
+
+const STAGING = ".restoring";
 
 export interface RestoreOptions {
   identity?: string;
@@ -54,15 +56,18 @@ interface Findings {
 export async function restore(source: string, dir: string, options: RestoreOptions): Promise<void> {
   const folder = resolve(dir);
   const present = unlessMissing(() => readdirSync(folder));
-  if (present?.some((name) => name !== "lost+found")) {
-    throw new MusterError("conflict", `${folder} is not empty, and nothing in it is overwritten`, {
-      hint: "Restore into a new folder, or move this one away.",
+  const held = present?.filter((name) => name !== "lost+found").sort() ?? [];
+  if (held.length > 0) {
+    throw new MusterError("conflict", `${folder} is not empty: it holds ${listSome(held, 3)}`, {
+      hint: held.join() === STAGING
+        ? "That is from another restore. If none is running, delete it."
+        : "Nothing is overwritten. Restore into a new folder, or move this one away.",
     });
   }
   let made = folder;
   while (!existsSync(dirname(made))) made = dirname(made);
   // Inside it, since it may be a disk of its own. A second restore cannot make this folder too.
-  const staging = join(folder, ".restoring");
+  const staging = join(folder, STAGING);
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   Deno.mkdirSync(staging, { mode: 0o700 });
   const findings = await unpackVerified(source, staging, options).catch((error) => {

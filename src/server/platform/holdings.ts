@@ -6,6 +6,7 @@ import { inPieces } from "../../lib/byte_streams.ts";
 import { sha256Of } from "../../lib/digest.ts";
 import { errorCode, unlessMissing } from "../../lib/errors.ts";
 import { slicer } from "../../lib/timers.ts";
+import { auditHeadPath } from "./database/database.ts";
 import type { Kept } from "./kept.ts";
 
 /** One file. */
@@ -41,13 +42,17 @@ export function idOf({ setting, path }: Kept): string {
 export class Holdings {
   /** From the last listing, so that an unchanged file is not read again. */
   #known = new Map<string, Held>();
+  readonly #databaseFiles: string[];
 
   constructor(
     private readonly root: string,
     /** As in `database.dsn`. */
     private readonly dsn: string,
     readonly kept: () => Kept[],
-  ) {}
+  ) {
+    const path = resolve(root, dsn);
+    this.#databaseFiles = [path, `${path}-wal`, `${path}-shm`, auditHeadPath(path)];
+  }
 
   get layout(): Layout {
     const database: Kept = { path: this.dsn, setting: "database.dsn" };
@@ -101,10 +106,9 @@ export class Holdings {
 
   *#walk(kept: Kept, name = "", above: string[] = []): Generator<Held> {
     const path = this.pathOf(kept, name);
-    const database = resolve(this.root, this.dsn);
     const stat = statOf(path);
     // Closing any handle on the database would drop the locks that SQLite holds on it.
-    if (!stat || path.startsWith(database)) return;
+    if (!stat || this.#databaseFiles.includes(path)) return;
     if (stat.isFile) {
       const { size, ino, ctime, mtime, mode } = stat;
       const stamp = `${ino} ${size} ${ctime?.getTime()} ${mtime?.getTime()}`;

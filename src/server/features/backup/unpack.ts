@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 // @ts-types="@types/tar-stream"
@@ -44,6 +44,12 @@ async function plainBytesOf(
   const file = await Deno.open(path).catch((cause) => {
     throw new MusterError("invalid", `cannot read the backup: ${describeError(cause)}`, { cause });
   });
+  if ((await file.stat()).isDirectory) {
+    file.close();
+    throw new MusterError("invalid", `${path} is a folder, and a backup is a file`, {
+      hint: `If it is a replica, give it as file://${resolve(path)}.`,
+    });
+  }
   const start = Buffer.alloc(AGE_MAGIC.length);
   await file.read(start);
   await file.seek(0, Deno.SeekMode.Start);

@@ -56,7 +56,7 @@ function openLicense(folder: string, name: string, machine: string): LicenseTerm
   if (terms.machine_fingerprint && terms.machine_fingerprint !== machine) {
     throw new Error("it is for another machine");
   }
-  return terms;
+  return { ...terms, customer_name: terms.customer_name.normalize() };
 }
 
 function issuerIn(folder: string): Verifier {

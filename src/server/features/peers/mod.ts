@@ -11,6 +11,7 @@ import { Channel } from "./channel.ts";
 import { judgePeers } from "./check.ts";
 import { peersPages } from "./pages/mod.tsx";
 import { Peerage, type PeerageDeps } from "./peerage.ts";
+import { PEER_STATE_FILE } from "./state.ts";
 import { supplyRoutes } from "./supply_routes.ts";
 
 export { takeDelivery } from "./delivery.ts";
@@ -80,6 +81,8 @@ export function createPeers(deps: Deps): Omit<Feature, "run"> & Peers {
       !standby || handler.route.method === "GET" || ALLOWED_ON_STANDBY.includes(handler.route)
         ? handler
         : { ...handler, respond: () => Promise.reject(refusal()) },
+    // Without it, a promoted standby would be restored as a standby that has never synced.
+    keeps: [{ path: PEER_STATE_FILE, own: true }],
     pages: peersPages,
     routes: [
       handle(api.peerStatus, status),

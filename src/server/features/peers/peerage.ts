@@ -60,6 +60,8 @@ export class Peerage {
   readonly #over = new AbortController();
   readonly #queue = new SerialQueue();
   readonly #id = crypto.randomUUID();
+  /** Ends the latest of the regular pulls. */
+  #pulling: AbortController | undefined;
 
   constructor(private readonly deps: PeerageDeps) {
     this.#announce();
@@ -150,6 +152,8 @@ export class Peerage {
     const { root, state, contacts, clock, log } = this.deps;
     if (this.role === "primary") return;
     await Promise.all(contacts.map((contact) => this.#greet(contact, stopping)));
+    // A pull from a machine that has lost its power would hang for minutes, with us behind it.
+    if (!this.primary) this.#pulling?.abort();
     await this.#queue.run(async () => {
       if (this.primary && !this.over.aborted) await this.#pull(this.primary, stopping);
       const { copy, wasPrimary, syncedAt } = state.now;
@@ -172,8 +176,9 @@ export class Peerage {
       if (signal.aborted || this.over.aborted || !contact.standing) return;
       this.#learnAddresses(contact.entry, contact.standing);
       if (contact !== this.primary) return;
-      if (this.role === "primary") this.#contest(contact);
-      else await this.#pull(contact, signal);
+      if (this.role === "primary") return this.#contest(contact);
+      this.#pulling = new AbortController();
+      await this.#pull(contact, AbortSignal.any([signal, this.#pulling.signal]));
     }).catch((error) => this.deps.log.error("could not act on what a peer said", { error }));
     contact.askedAt = this.deps.clock();
   }

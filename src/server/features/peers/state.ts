@@ -6,6 +6,8 @@ import { JsonFile } from "../../../lib/json_file.ts";
 import { compareText } from "../../../lib/text.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 
+export const PEER_STATE_FILE = "peer-state.json";
+
 const stored = z.object({
   /** `peers.role` when `role` was last set. Editing that setting outranks a promotion. */
   configured: peerRole,
@@ -27,7 +29,7 @@ export class PeerState {
   readonly #file: JsonFile<Stored>;
 
   constructor(root: string, { role, servers }: Settings["peers"], time: number) {
-    this.#file = new JsonFile(join(root, "peer-state.json"), stored);
+    this.#file = new JsonFile(join(root, PEER_STATE_FILE), stored);
     const fresh = { wasPrimary: false, promotedAt: 0, copy: null, syncedAt: null, files: 0 };
     this.now = this.#file.read() ??
       { configured: role, role, ...fresh, setAside: "", addresses: {} };

@@ -6,6 +6,8 @@ import { thisExecutable } from "../../../lib/executable.ts";
 import { runProgram } from "../../../lib/process.ts";
 import type { JobAnswer, JobOrder, JOBS } from "./jobs.ts";
 
+const START_SECONDS = 10;
+
 interface Options {
   argument?: string;
   limitMs?: number;
@@ -22,8 +24,9 @@ export async function aside<Job extends keyof typeof JOBS>(
   { argument = "", limitMs = DAY, signal }: Options = {},
 ): Promise<ReturnType<typeof JOBS[Job]>> {
   const output: Uint8Array[] = [];
-  // The system ends the job at its limit even if this process has been killed meanwhile.
-  const limited = `ulimit -t ${Math.ceil(2 * limitMs / SECOND)}; exec "$@"`;
+  // The system ends the job even if this process has been killed meanwhile. It counts the time of
+  // all threads, and starting uses several.
+  const limited = `ulimit -t ${Math.ceil(2 * limitMs / SECOND) + START_SECONDS}; exec "$@"`;
   const { ending, exitCode, stderr } = await runProgram(
     "/bin/sh",
     ["-c", limited, "sh", ...ownCommand(), "database-job"],
