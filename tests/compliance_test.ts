@@ -249,6 +249,14 @@ Deno.test("compliance", async (t) => {
     },
   });
 
+  await t.step("database.retention reaches the daily history", async () => {
+    await api.pruneDatabase();
+    assert.deepEqual(
+      query("SELECT date FROM convergence_days WHERE date < date('now', '-30 days')"),
+      [],
+    );
+  });
+
   await t.step("an auditor gets no documents, and no control that rests on them", async () => {
     const auditor = await signedIn(server, "auditor", "auditor");
     const own = await fetchBundle(auditor.api, { slug, period: "30" });

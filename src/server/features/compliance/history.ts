@@ -3,15 +3,13 @@ import type { Sample } from "../../../contract/overview.ts";
 import { type Clock, dateOf } from "../../../lib/clock.ts";
 import { DAY } from "../../../lib/duration.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Settings } from "../../platform/settings/schema.ts";
-import { complianceDays, convergenceDays, pruneDays, saveDay } from "./store.ts";
+import { complianceDays, convergenceDays, saveDay } from "./store.ts";
 
 interface Deps {
   db: Database;
   /** The fleet's counts now. */
   sample(): Sample;
   summaries(): Promise<FrameworkSummary[]>;
-  settings: Pick<Settings, "compliance">;
   clock: Clock;
 }
 
@@ -20,13 +18,8 @@ export class History {
   constructor(private readonly deps: Deps) {}
 
   async record(): Promise<void> {
-    const { db, settings, clock } = this.deps;
     const [summaries, sample] = [await this.deps.summaries(), this.deps.sample()];
-    const kept = settings.compliance.history_retention;
-    db.write((tx) => {
-      saveDay(tx, sample, summaries);
-      if (kept > 0) pruneDays(tx, dateOf(clock() - kept));
-    });
+    this.deps.db.write((tx) => saveDay(tx, sample, summaries));
   }
 
   convergenceSince(since: number): Sample[] {

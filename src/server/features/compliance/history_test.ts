@@ -4,7 +4,7 @@ import { DAY, HOUR } from "../../../lib/duration.ts";
 import { Database } from "../../platform/database/database.ts";
 import { announceDrift } from "./drift.ts";
 import { History } from "./history.ts";
-import { complianceMigrations } from "./store.ts";
+import { complianceMigrations, pruneDays } from "./store.ts";
 
 Deno.test("each day keeps its last snapshot until it is too old, and today is the present", async () => {
   using scratch = new Scratch();
@@ -22,13 +22,13 @@ Deno.test("each day keeps its last snapshot until it is too old, and today is th
     db,
     sample: () => ({ recorded_at: new Date(now).toISOString(), total }),
     summaries: () => Promise.resolve([summary()]),
-    settings: { compliance: { history_retention: 3 * DAY } },
     clock,
   });
   for (now of [0, DAY, DAY + HOUR, 2 * DAY, 4 * DAY]) {
     total++;
     await history.record();
   }
+  assert.equal(db.write((tx) => pruneDays(tx, now - 3 * DAY)), 2);
   total = 9;
   assert.deepEqual(history.convergenceSince(0).map((day) => day.total), [3, 4, 9]);
   assert.deepEqual(history.ofFramework(summary(), 3).map((day) => [day.date, day.total]), [[

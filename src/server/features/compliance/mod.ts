@@ -7,6 +7,7 @@ import type { Events } from "../../platform/events.ts";
 import { type Feature, snapshotDaily } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import { paperPdf } from "../../platform/paper/pdf.ts";
+import { keepPruned } from "../../platform/retention.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import { takeSample } from "../overview/mod.ts";
 import type { Runs } from "../runs/mod.ts";
@@ -18,6 +19,7 @@ import { History } from "./history.ts";
 import { compliancePages } from "./pages/mod.ts";
 import { reportPaper } from "./report_paper.ts";
 import { reportRoutes, standingRoutes } from "./routes.ts";
+import { pruneDays } from "./store.ts";
 
 export { complianceMigrations } from "./store.ts";
 
@@ -26,7 +28,7 @@ interface Deps extends AssessorDeps {
   db: Database;
   events: Events;
   onRun: Runs["onRun"];
-  settings: Pick<Settings, "branding" | "checkin" | "compliance" | "export" | "grc">;
+  settings: Pick<Settings, "branding" | "checkin" | "compliance" | "database" | "export" | "grc">;
   log: Log;
 }
 
@@ -91,6 +93,7 @@ export function createCompliance(deps: Deps): Compliance {
     async run(signal): Promise<void> {
       await Promise.all([
         snapshotDaily({ name: "recording compliance", log, signal }, () => history.record()),
+        keepPruned(deps, { what: "daily snapshots", prune: pruneDays, signal }),
         grc.run(signal),
       ]);
     },

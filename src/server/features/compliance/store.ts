@@ -1,5 +1,6 @@
 import type { ComplianceDay, FrameworkSummary, GrcPush } from "../../../contract/compliance.ts";
 import type { Sample } from "../../../contract/overview.ts";
+import { dateOf } from "../../../lib/clock.ts";
 import type { Reader } from "../../platform/database/connection.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
@@ -34,9 +35,11 @@ export function saveDay(tx: Tx, sample: Sample, frameworks: readonly FrameworkSu
   }
 }
 
-export function pruneDays(tx: Tx, before: string): void {
-  tx.run("DELETE FROM convergence_days WHERE date < ?", before);
-  tx.run("DELETE FROM compliance_days WHERE date < ?", before);
+/** Deletes the days that ended before a time, and gives how many rows that was. */
+export function pruneDays(tx: Tx, before: number): number {
+  const from = (table: string): number =>
+    tx.run(`DELETE FROM ${table} WHERE date < ?`, dateOf(Math.max(0, before)));
+  return from("convergence_days") + from("compliance_days");
 }
 
 /** From the date `from` up to, and without, the date `before`. Oldest first. */

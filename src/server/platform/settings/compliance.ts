@@ -3,7 +3,6 @@ import { MusterError } from "../../../lib/errors.ts";
 import {
   asText,
   byteSize,
-  duration,
   durationOfAtLeast,
   flag,
   listOf,
@@ -19,10 +18,6 @@ export const complianceSettings = section({
     .describe("The frameworks to report on. Empty is all: the built-in ones, and the tree's."),
   max_evidence_age: durationOfAtLeast("1s").prefault("24h")
     .describe("A host's last run, or its traits since its last check-in, count for this long."),
-  history_retention: duration.prefault("400d")
-    .describe(
-      "How long the daily snapshots of convergence and compliance are kept; 0 is for ever.",
-    ),
   docs: section({
     docs_dir: nonEmptyText.prefault("compliance-docs")
       .describe("The folder of the encrypted documents. A file in it never changes."),

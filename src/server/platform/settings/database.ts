@@ -11,7 +11,8 @@ export const databaseSettings = section({
       "and at least 4. All writes share one other connection.",
   ),
   retention: duration.prefault("30d").describe(
-    "How long converge, task and workflow runs are kept, and the snapshots of files on envoys; 0 " +
-      "is for ever. Each envoy's latest converge run and the audit chain always stay.",
+    "How long converge, task and workflow runs are kept, the daily history of convergence and " +
+      "compliance, and the snapshots of files on envoys; 0 is for ever." +
+      " Each envoy's latest converge run and the audit chain always stay.",
   ),
 });
