@@ -15,6 +15,7 @@ export type Program = keyof typeof PROGRAMS;
 /** Each file here becomes a script of its own, so that not even its text is loaded until used. */
 const LIBRARIES = "src/server/platform/libraries";
 const LIBRARY_IMPORT = /import\("[./\w]*\/libraries\/(\w+)\.ts"\)/g;
+const LIBRARY_WORKER = /new URL\("[./\w]*\/libraries\/(\w+)\.ts", import\.meta\.url\)/g;
 /** Native code that ssh2 tries to load, and does without. */
 const WITHOUT_ADDONS = ["--external=cpu-features", "--external=*.node"];
 
@@ -47,8 +48,11 @@ export async function bundle(
   // The server is never one of the functions, which is as well, since they could not import.
   if (format === "cjs") return output;
   // Deno would read a script that is named outright, long before it is wanted.
-  const beside = 'import(new URL("./$1.js", import.meta.url).href)';
-  Deno.writeTextFileSync(output, Deno.readTextFileSync(output).replace(LIBRARY_IMPORT, beside));
+  const beside = 'new URL("./$1.js", import.meta.url)';
+  const script = Deno.readTextFileSync(output)
+    .replace(LIBRARY_IMPORT, `import(${beside}.href)`)
+    .replace(LIBRARY_WORKER, beside);
+  Deno.writeTextFileSync(output, script);
   return output;
 }
 

@@ -1,3 +1,16 @@
-/** Import this dynamically. The build makes it a script of its own, which only a report loads. */
-export { PDFDocument, rgb, StandardFonts } from "@cantoo/pdf-lib";
-export type { PDFFont, PDFPage, RGB } from "@cantoo/pdf-lib";
+/** The script of the worker that `paperPdf` starts. The build makes it a script of its own. */
+import { describeError } from "../../../lib/errors.ts";
+import type { PdfAnswer, PdfOrder } from "../paper/paper.ts";
+import { typeset } from "../paper/typesetter.ts";
+
+const scope = self as unknown as {
+  onmessage(event: MessageEvent<PdfOrder>): void;
+  postMessage(answer: PdfAnswer): void;
+};
+
+scope.onmessage = ({ data: { paper, made } }): void => {
+  typeset(paper, made).then(
+    (pdf) => scope.postMessage({ pdf }),
+    (error) => scope.postMessage({ error: describeError(error) }),
+  );
+};

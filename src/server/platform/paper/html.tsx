@@ -17,7 +17,12 @@ export function paperPolicy(): string {
 export async function paperHtml({ title, subtitle, footer, blocks }: Paper): Promise<string> {
   const [pause, parts] = [slicer(), [] as string[]];
   for (const block of blocks) {
-    parts.push(String(draw(block)));
+    const rows: string[] = [];
+    for (const row of block.kind === "table" ? block.rows : []) {
+      rows.push(String(<tr>{row.map(drawCell)}</tr>));
+      await pause();
+    }
+    parts.push(String(draw(block, rows.join(""))));
     await pause();
   }
   return "<!doctype html>" + (
@@ -41,7 +46,8 @@ export async function paperHtml({ title, subtitle, footer, blocks }: Paper): Pro
   );
 }
 
-function draw(block: Block): JSX.Element {
+/** A table's `rows` come drawn, since there may be thousands. */
+function draw(block: Block, rows: string): JSX.Element {
   switch (block.kind) {
     case "heading":
       return <h2>{block.text}</h2>;
@@ -84,7 +90,7 @@ function draw(block: Block): JSX.Element {
               ))}
             </tr>
           </thead>
-          <tbody>{block.rows.map((row) => <tr>{row.map(drawCell)}</tr>)}</tbody>
+          <tbody>{raw(rows)}</tbody>
         </table>
       );
   }

@@ -31,3 +31,11 @@ export interface Paper {
   footer: string;
   blocks: Block[];
 }
+
+/** What the worker that makes a PDF is sent. */
+export interface PdfOrder {
+  paper: Paper;
+  made: Date;
+}
+
+export type PdfAnswer = { pdf: Uint8Array<ArrayBuffer> } | { error: string };
