@@ -23,6 +23,7 @@ export async function scan(state: StateFolder, names: string[]): Promise<void> {
   const wanted = names.length > 0 ? names : known;
   const found = securityTraits(
     await runScans({ state, programs: new Programs(signal), clock: Date.now, wanted }),
+    Date.now(),
   );
   printJson(found);
   const absent = names.filter((name) => !found[name]);

@@ -32,7 +32,12 @@ export async function runScans({ state, programs, clock, wanted }: Round): Promi
       if (last && delete records[name]) file.write(records);
       continue;
     }
-    const waitMs = Math.min(own.every ?? scanner.everyMs, last?.traits.error ? RETRY_MS : Infinity);
+    const everyMs = own.every ?? scanner.everyMs;
+    if (last && last.everyMs !== everyMs) {
+      last.everyMs = everyMs;
+      file.write(records);
+    }
+    const waitMs = Math.min(everyMs, last?.traits.error ? RETRY_MS : Infinity);
     // A clock that was set back makes it due as well.
     const due = !last || Math.abs(clock() - last.attemptedAt) >= waitMs;
     if (wanted ? !wanted.includes(name) : !due) continue;
@@ -48,7 +53,7 @@ export async function runScans({ state, programs, clock, wanted }: Round): Promi
       (error) => ({ ...last?.traits, error: clip(describeError(error), 500) }),
     );
     if (programs.signal.aborted) break;
-    records[name] = { attemptedAt: clock(), traits };
+    records[name] = { attemptedAt: clock(), everyMs, traits };
     file.write(records);
   }
   return records;

@@ -8,6 +8,7 @@ import { sha256 } from "../../lib/digest.ts";
 import { Programs } from "../resources/system/programs.ts";
 import { StateFolder } from "../state/folder.ts";
 import * as parsers from "./parsers.ts";
+import { scansFile, securityTraits } from "./results.ts";
 import { runScans } from "./runner.ts";
 
 const UNPACKED = `${
@@ -138,4 +139,19 @@ Deno.test("a scanner runs at the lowest priority, and one that is turned off los
   assert.equal((await scanner(scratch, { lynis: {} }, bin)(0)).lynis.hardening_index, 19);
   await assert.rejects(scanner(scratch, { lynis: { evry: "1d" } }, bin)(0), /Did you mean "every"/);
   assert.deepEqual(await scanner(scratch, {}, bin)(0), {});
+});
+
+Deno.test("a result that is long overdue has an error, by the interval now in force", async () => {
+  using scratch = new Scratch();
+  const bin = scratch.write({ lynis: '#!/bin/sh\necho hardening_index=90 > "$6"\n' }, "bin");
+  Deno.chmodSync(`${bin}/lynis`, 0o755);
+  const errorAt = (now) =>
+    securityTraits(scansFile(new StateFolder(scratch.path("state"))).readIfSound(), now).lynis
+      .error;
+  await scanner(scratch, { lynis: {} }, bin)(0);
+  assert.equal(errorAt(3 * DAY), undefined);
+  assert.equal(errorAt(3 * DAY + 1), "it has not run since 1970-01-01T00:00:00.000Z");
+  await scanner(scratch, { lynis: { every: "30d" } }, bin)(HOUR);
+  assert.equal(errorAt(32 * DAY), undefined);
+  assert.match(errorAt(33 * DAY), /has not run since 1970-01-01T00:00/);
 });

@@ -119,7 +119,7 @@ function* scanFactors({ exposure, cvssOf }: Knowledge): Generator<Factor> {
     ];
   }
   if (failedScans.length > 0) {
-    yield ["failed_scans", 5, `the last scan failed: ${failedScans.join(", ")}`];
+    yield ["failed_scans", 5, `the last scan failed or is overdue: ${failedScans.join(", ")}`];
   }
 }
 
