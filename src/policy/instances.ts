@@ -14,7 +14,12 @@ const MOST_INSTANCES = 10_000;
 /** The summary of a resource that its condition keeps idle. */
 export const WHEN_IS_FALSE = '"when" is false';
 /** That of one whose `for_each` is empty. */
-export const NO_ITEMS = '"for_each" has no items';
+const NO_ITEMS = '"for_each" has no items';
+
+/** Whether a result is of a resource that did not apply, and so shows nothing about the host. */
+export function wasIdle({ summary }: { summary?: string }): boolean {
+  return summary === WHEN_IS_FALSE || summary === NO_ITEMS;
+}
 
 /** A resource itself, or one item of its `for_each`. */
 export interface Instance {

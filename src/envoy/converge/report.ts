@@ -2,6 +2,7 @@ import { DRIFT } from "../../contract/drift.ts";
 import type { ResourceResult, RunReport } from "../../contract/runs.ts";
 import { MIB } from "../../lib/bytes.ts";
 import { timestamp } from "../../lib/clock.ts";
+import { wasIdle } from "../../policy/instances.ts";
 import { resourceId } from "../../policy/policy.ts";
 
 /** All of a run's diffs and output together. Past this, the rest is left out. */
@@ -75,7 +76,7 @@ export function sameCondition(a: RunReport, b: RunReport): boolean {
     JSON.stringify([
       policy_hash,
       inputs_hash,
-      resources.map((own) => succeeded(own) || [own.action, own.error]),
+      resources.map((own) => succeeded(own) ? wasIdle(own) : [own.action, own.error]),
     ]);
   return condition(a) === condition(b);
 }

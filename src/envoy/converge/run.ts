@@ -1,5 +1,6 @@
 import type { ResourceResult } from "../../contract/runs.ts";
 import { Patience, slicer } from "../../lib/timers.ts";
+import { wasIdle } from "../../policy/instances.ts";
 import type { Content } from "../../policy/policy.ts";
 import type { TreeFile } from "../../policy/tree/files.ts";
 import { Folders } from "../resources/fs/folders.ts";
@@ -135,7 +136,8 @@ class Run {
     if (!repair || !last || repair.has(id) || this.#notifiedNow.has(id)) return undefined;
     const { action, error, output } = last;
     if (action === "failed") return { action, error, output };
-    return action === "skipped" || notifications.has(id) ? undefined : { action: "noop" };
+    if (action === "skipped" || notifications.has(id)) return undefined;
+    return { action: "noop", ...wasIdle(last) && { summary: last.summary } };
   }
 
   async #converge(step: PlannedStep): Promise<Outcome | undefined> {

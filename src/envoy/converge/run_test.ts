@@ -1,5 +1,6 @@
 import { Workbench } from "../../../tests/support/local_run.ts";
 import { assert, defaultExecutables, exits, run } from "../../../tests/support/mod.ts";
+import { resultsById, sameCondition } from "./report.ts";
 
 const ok = (name, more) => ({ name, type: "exec", command: "true", ...more });
 const bad = (name, more) => ok(name, { command: "false", ...more });
@@ -105,4 +106,14 @@ Deno.test("a sensitive resource's error quotes nothing that its program printed"
   assert.match((await bench.one(checkout)).error, /git exited with \d+: [^*]/);
   const { error, output } = await bench.one({ ...checkout, sensitive: true });
   assert.deepEqual([/: \*{8}$/.test(error), output], [true, undefined]);
+});
+
+Deno.test("an idle resource is never reported as one that was found in order", async () => {
+  using bench = new Workbench();
+  const crate = [file("a"), file("b", { when: "1 == 2" })];
+  const first = { resources: await bench.run(crate) };
+  const repaired = await bench.run(crate, { repair: new Set(), previous: resultsById(first) });
+  assert.deepEqual(repaired.map(({ summary }) => summary), [undefined, '"when" is false']);
+  assert.ok(sameCondition(first, { resources: repaired }));
+  assert.ok(!sameCondition(first, { resources: await bench.run([file("a"), file("b")]) }));
 });

@@ -1,7 +1,7 @@
 import type { ResourceResult, RunReport } from "../../../contract/runs.ts";
 import { clip, count } from "../../../lib/text.ts";
 import type { Outcome } from "../../../policy/compliance/check.ts";
-import { NO_ITEMS, WHEN_IS_FALSE } from "../../../policy/instances.ts";
+import { wasIdle } from "../../../policy/instances.ts";
 
 export function hasFailed({ action }: ResourceResult): boolean {
   return action === "failed" || action === "skipped";
@@ -9,9 +9,7 @@ export function hasFailed({ action }: ResourceResult): boolean {
 
 /** What a run shows of each configcrate. One that had nothing to do on the host shows nothing. */
 export function crateOutcomes({ resources }: RunReport): Map<string, Outcome> {
-  const applied = resources.filter(({ summary }) =>
-    summary !== WHEN_IS_FALSE && summary !== NO_ITEMS
-  );
+  const applied = resources.filter((result) => !wasIdle(result));
   const outcomes = new Map<string, Outcome>();
   for (const [name, own] of Map.groupBy(applied, ({ configcrate }) => configcrate)) {
     const fault = own.find(hasFailed);
