@@ -26,5 +26,4 @@ else {
   );
   defineEnvoyCommands(program.command("envoy"));
 }
-// Not awaited, since the bundle that starts fastest is a plain function.
-void runCommandLine(program, Deno.args).then(Deno.exit);
+runCommandLine(program);

@@ -14,5 +14,4 @@ const program = new Command("muster").version(VERSION);
 addTaskCommands(program);
 addWorkflowCommands(program);
 addQueryCommand(program);
-// Not awaited, since the bundle that starts fastest is a plain function.
-void runCommandLine(program, Deno.args).then(Deno.exit);
+runCommandLine(program);

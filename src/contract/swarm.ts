@@ -65,6 +65,9 @@ const delivery = z.object({
 });
 export type Delivery = z.output<typeof delivery>;
 
+/** Of each kind of thing in a report. */
+export const MOST_REPORTED = 10_000;
+
 export const nodeState = z.object({
   /** `null` while it is not listening. Without a host, peers dial the address that the server sees. */
   listening: z.object({
@@ -73,10 +76,10 @@ export const nodeState = z.object({
   })
     .nullable(),
   storeBytes: z.int().min(0),
-  deliveries: z.array(delivery).max(10_000),
-  puddles: z.array(presence).max(10_000),
+  deliveries: z.array(delivery).max(MOST_REPORTED),
+  puddles: z.array(presence).max(MOST_REPORTED),
   /** The `chunks_sha256` of each artifact's file that it holds. */
-  artifacts: z.array(sha256Hex).max(10_000),
+  artifacts: z.array(sha256Hex).max(MOST_REPORTED),
 });
 export type NodeState = z.output<typeof nodeState>;
 

@@ -7,5 +7,4 @@ import { defineEnvoyCommands } from "./commands/mod.ts";
 
 thisExecutable();
 const program = defineEnvoyCommands(new Command("muster-envoy").version(VERSION));
-// Not awaited, since the bundle that starts fastest is a plain function.
-void runCommandLine(program, Deno.args).then(Deno.exit);
+runCommandLine(program);

@@ -3,8 +3,20 @@ import { parseDuration } from "./duration.ts";
 import { describeError, MusterError } from "./errors.ts";
 import { paint, remark } from "./terminal.ts";
 
-/** Runs a program and gives its exit code: 0 done, 1 failed, 2 wrong usage. */
-export async function runCommandLine(program: Command, args: string[]): Promise<number> {
+/**
+ * Runs a program and exits: 0 done, 1 failed, 2 wrong usage. It is not awaited, since the bundle
+ * that starts fastest is a plain function.
+ */
+export function runCommandLine(program: Command): void {
+  // Left with nothing to wait for, the runtime would exit with 0 in the middle of the work.
+  addEventListener("beforeunload", () => {
+    remark(paint("red", "error: "), "the command stopped before it had finished");
+    Deno.exit(1);
+  });
+  void exitCodeOf(program, Deno.args).then(Deno.exit);
+}
+
+async function exitCodeOf(program: Command, args: string[]): Promise<number> {
   prepare(program);
   try {
     await program.parseAsync(args, { from: "user" });

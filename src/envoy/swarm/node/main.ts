@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import process from "node:process";
 import { createInterface } from "node:readline";
-import type { NodeState } from "../../../contract/swarm.ts";
+import { MOST_REPORTED, type NodeState } from "../../../contract/swarm.ts";
 import { HOUR, SECOND } from "../../../lib/duration.ts";
 import { MusterError, unlessMissing } from "../../../lib/errors.ts";
 import { createLog, type Log } from "../../../lib/log.ts";
@@ -86,7 +86,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
     storeBytes: content.store.bytes,
     deliveries: casts.deliveries(),
     puddles: puddles.presences(),
-    artifacts: curator.held(),
+    artifacts: curator.held().slice(0, MOST_REPORTED),
   });
   const envoyOnly =
     <Asked, Answer>(respond: (asked: Asked, asker: Asker<Caller>) => Answer) =>
