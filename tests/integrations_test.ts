@@ -309,6 +309,8 @@ Deno.test("a mistake in the settings of mail or an integration is named", () => 
       [{ integrations: { webhook: { url, headers: { a: "b\r\nc: d" } } } }, /one line of ASCII/],
       [{ integrations: { loki: { url, username: "me" } } }, /both a username and a password/],
       [{ smtp: { host: "relay" } }, /"smtp.from" is required/],
+      [{ smtp: { ...smtp, username: "me" } }, /must go with smtp.password/],
+      [{ smtp: { ...smtp, tls: false, ca_file: "ca.pem" } }, /must go with smtp.tls/],
       [{ smtp: { ...smtp, recipients: [] } }, /must go with smtp.recipients/],
       [{ smtp: { ...smtp, recipients: "a@b.org, c@d.org" } }, /must be one mail address/],
       [{ smtp: { ...smtp, events: { run_failure: false } } }, /Did you mean "run.failure"/],

@@ -84,6 +84,8 @@ export const smtpSettings = section({
     context.addIssue({ code: "custom", path: [key], message });
   if (!smtp.from) refuse("from", "is required");
   if (smtp.password && !smtp.username) refuse("password", "must go with smtp.username");
+  if (smtp.username && !smtp.password) refuse("username", "must go with smtp.password");
+  if (smtp.ca_file && !smtp.tls) refuse("ca_file", "must go with smtp.tls");
   const lists = [smtp, smtp.evidence, ...Object.values(smtp.events)];
   if (lists.every(({ recipients }) => recipients.length === 0)) {
     refuse("host", "must go with smtp.recipients, or with the recipients of some event");
