@@ -263,6 +263,14 @@ Deno.test("the assistant", async (t) => {
     );
   });
 
+  await t.step("trusts the authority in ai.ca_file", async () => {
+    const tls = { cert: server.read("tls/cert"), key: server.read("tls/key") };
+    await using secure = scriptedModel(tls);
+    secure.play({ text: "Trusted." });
+    await restartWith({ base_url: secure.url, ca_file: "tls/ca" });
+    assert.equal((await fleet.api.ask({ question: "?" })).answer, "Trusted.");
+  });
+
   await t.step("gives up on a provider that is too slow", async () => {
     await using silent = standIn((seen) => silent.hang(seen));
     await restartWith({ base_url: silent.url, timeout: "100ms" });

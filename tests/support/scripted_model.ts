@@ -92,7 +92,7 @@ const WIRES = {
  * replies of its script in turn, and then the last one for ever. A reply has `text` and `calls`, or
  * is a `status`. It may be `cut` off, `garbled`, or `hang` before its end.
  */
-export function scriptedModel() {
+export function scriptedModel(tls) {
   let script = [];
   const server = standIn((seen) => {
     const reply = script[Math.min(server.requests.length, script.length) - 1];
@@ -105,7 +105,7 @@ export function scriptedModel() {
     if (reply.hang) return server.hang(seen, start, SSE);
     const rest = reply.cut ? "" : reply.garbled ? `data: {"oh\n\n${end}` : end;
     return new Response(start + rest, { headers: SSE });
-  });
+  }, tls);
   return Object.assign(server, {
     play(...replies) {
       [script, server.requests.length] = [replies, 0];
