@@ -26,7 +26,10 @@ export interface Notice {
   /** One line, which names the host if there is one. */
   summary: string;
   envoy?: { id: string; hostname: string };
-  /** Facts for the reader, named in snake_case. Long texts and lists are cut for delivery. */
+  /**
+   * Facts for the reader, named in snake_case. Long texts and lists are cut for delivery. A name
+   * has one type in all events, since Elasticsearch refuses whatever differs from its first value.
+   */
   details?: Record<string, string | number | boolean | readonly string[]>;
 }
 

@@ -34,7 +34,7 @@ export function announceDrift(
       summary: `${envoy.hostname} ${what} ${listSome(configcrates, 3)}, which is evidence for ` +
         listSome(controls, 3),
       details: {
-        corrected,
+        outcome: corrected ? "corrected" : "failed",
         controls,
         resources: resources.map(({ configcrate, name }) => `${configcrate}/${name}`),
         run_id: report.id,

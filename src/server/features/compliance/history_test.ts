@@ -41,7 +41,12 @@ Deno.test("corrected drift is told once, and only for a configcrate that is evid
   const tags = new Map([["ssh", [{ framework: "soc2", control_id: "CC6.1" }]]]);
   const told = (configcrate, streak) => {
     const summaries = [];
-    const events = { emit: (_, { summary }) => summaries.push(summary), clear() {} };
+    const emit = (_, { summary, details }) => {
+      // In drift.detected, `corrected` is a list, and a name has one type in all events.
+      assert.deepEqual([details.outcome, details.corrected], ["corrected", undefined]);
+      summaries.push(summary);
+    };
+    const events = { emit, clear() {} };
     const report = { resources: [{ configcrate, name: "a", action: "updated", streak }] };
     announceDrift(undefined, events, { envoy: { hostname: "web-1" }, report, tags });
     return summaries;

@@ -42,7 +42,9 @@ export function notificationOf(happening: Happening, consoleUrl: string): Notifi
       since: timestamp(happening.since),
     },
     details: Object.fromEntries(
-      Object.entries(details).slice(0, MOST.details).map(([key, value]) => [key, bounded(value)]),
+      // Elasticsearch refuses an empty text in a field where it has seen a date.
+      Object.entries(details).filter(([, value]) => value !== "").slice(0, MOST.details)
+        .map(([key, value]) => [key, bounded(value)]),
     ),
   };
 }
