@@ -8,7 +8,8 @@ Deno.test("an envoy reports its groups, and a restart loses none", async () => {
   await fleet.publish(motd("{{ traits.packages.manager }}"));
   await exits(envoy.cli(["once"]), 0);
   const reported = async () => (await fleet.api.getTraits({ hostname: "a" })).traits;
-  const groups = Object.keys(COLLECTORS).filter((name) => name !== "updates").sort();
+  const groups = [...Object.keys(COLLECTORS), "security"].filter((name) => name !== "updates")
+    .sort();
   assert.deepEqual(Object.keys(await reported()), groups);
   assert.equal(fleet.read("a", "motd"), (await reported()).packages.manager);
 

@@ -31,6 +31,7 @@ const REMOVABLE: Record<string, Rule> = {
   // Without content, it only adjusted a file that belongs to something else.
   file: { identity: ["path"], holds: any("content", "template", "source"), caution: REPLACED },
   download: { identity: ["path"] },
+  artifact: { identity: ["path"] },
   symlink: { identity: ["path"] },
   archive: { identity: ["path"] },
   git: { identity: ["path"], keeps: ["user"], caution: "Untracked files in the checkout go too." },
@@ -102,6 +103,8 @@ export function thingsOf({ type, attributes }: Resource): string[] {
   const [first, ...others] = (REMOVABLE[type]?.identity ?? usual)
     .flatMap((name) => name in attributes ? [attributes[name]] : []);
   if (first === undefined) return [];
-  const kind = ["file", "download", "symlink", "git", "directory"].includes(type) ? "path" : type;
+  const kind = ["file", "download", "artifact", "symlink", "git", "directory"].includes(type)
+    ? "path"
+    : type;
   return [first].flat().map((own) => JSON.stringify([kind, own, others]));
 }
