@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { unlessMissing } from "../../src/lib/errors.ts";
 import { type Finished, type Launch, Process, run, succeeding } from "./process.ts";
 import type { LocalServer } from "./server.ts";
 
@@ -41,7 +40,13 @@ export class LocalEnvoy implements AsyncDisposable {
   /** The id of the process that it runs for the swarm, if it runs one. This needs Linux. */
   swarmPid(): number | undefined {
     const tasks = `/proc/${this.process!.pid}/task`;
-    const read = (path: string): string => unlessMissing(() => Deno.readTextFileSync(path)) ?? "";
+    const read = (path: string): string => {
+      try {
+        return Deno.readTextFileSync(path);
+      } catch {
+        return ""; // It has ended, which is ESRCH if that was between the open and the read.
+      }
+    };
     return [...Deno.readDirSync(tasks)]
       .flatMap(({ name }) => read(`${tasks}/${name}/children`).split(" ").filter(Boolean))
       .map(Number).find((pid) => read(`/proc/${pid}/cmdline`).includes("swarm-node"));

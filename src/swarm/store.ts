@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Blob } from "../contract/swarm.ts";
 import { partialPathFor, removePartials, syncFolder, writeAtomic } from "../lib/atomic_file.ts";
@@ -33,7 +33,12 @@ const UNBOUNDED: Housekeeping = { quota: () => Infinity, pinned: () => new Set()
 
 /** The names of the files that one blob may have in a store's folder. */
 export function filesOf(id: string): string[] {
-  return [id, `${id}.partial`, `${id}.have`, `${id}.list`];
+  return [id, `${id}.partial`, `${id}.have`, `${id}.list`, originalMark(id)];
+}
+
+/** The name of an empty file, which says that a blob was brought here and may be nowhere else. */
+export function originalMark(id: string): string {
+  return `${id}.original`;
 }
 
 /** Content by the digest of its chunk list. Past its quota, what was used longest ago goes. */
@@ -154,6 +159,15 @@ export class BlobStore {
     } finally {
       unlessMissing(() => Deno.removeSync(temporary));
     }
+  }
+
+  /** It lasts as long as the content does. */
+  markOriginal(id: string): void {
+    writeAtomic(join(this.folder, originalMark(id)), "");
+  }
+
+  isOriginal(id: string): boolean {
+    return existsSync(join(this.folder, originalMark(id)));
   }
 
   remove(id: string): void {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { lstatSync, rmSync } from "node:fs";
+import { unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod/v4";
 import type { Cast, Delivery, Orders } from "../../contract/swarm.ts";
@@ -10,7 +10,7 @@ import type { JsonFile } from "../../lib/json_file.ts";
 import { clip } from "../../lib/text.ts";
 import { chunkCount, release } from "../../swarm/chunks.ts";
 import type { Callee } from "../../swarm/rpc.ts";
-import { filesOf } from "../../swarm/store.ts";
+import { filesOf, originalMark } from "../../swarm/store.ts";
 import { digestAt } from "../resources/fs/content.ts";
 import { Folders, inTheWay } from "../resources/fs/folders.ts";
 import type { StateFolder } from "../state/folder.ts";
@@ -47,9 +47,7 @@ export class Placement {
     for (const { sha256, chunks_sha256: id } of revoked) {
       if (this.#evicted.has(sha256)) continue;
       await this.#attempt(sha256, async () => {
-        if (unlessMissing(() => lstatSync(this.blobs).isDirectory())) {
-          for (const name of filesOf(id)) rmSync(join(this.blobs, name), { force: true });
-        }
+        this.#removeStored(id);
         for (const own of this.#placed) if (own.sha256 === sha256) await removeIfUnchanged(own);
         this.#keep(this.#placed.filter((own) => own.sha256 !== sha256));
         this.#evicted.add(sha256);
@@ -78,6 +76,16 @@ export class Placement {
       return error ? [{ ...blank, sha256, serial: 0, state: "failed", error }] : [];
     });
     return [...live, ...gone];
+  }
+
+  /** The folder is the node's, which could put a link in its place. What a user pushed stays. */
+  #removeStored(id: string): void {
+    using folders = new Folders();
+    if (folders.find(join(this.blobs, originalMark(id)))?.stats) return;
+    for (const name of filesOf(id)) {
+      const entry = folders.find(join(this.blobs, name));
+      if (entry) unlessMissing(() => unlinkSync(entry.at));
+    }
   }
 
   /** Of several for one path, as an envoy that was away may find, only the latest is placed. */

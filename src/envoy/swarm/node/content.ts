@@ -33,9 +33,10 @@ export class Content {
   #uploads = 0;
 
   constructor(private readonly parts: Parts) {
-    const { orders, remote } = parts;
+    const { orders, remote, folder } = parts;
     const pinned = (): Set<string> => new Set(this.pins.flatMap((own) => [...own()]));
-    const store = this.store = new BlobStore(BLOBS, { quota: () => orders().quota, pinned });
+    const rules = { quota: () => orders().quota, pinned };
+    const store = this.store = new BlobStore(`${folder}/${BLOBS}`, rules);
     this.#throttle = new Throttle(() => orders().bandwidth);
     const offered = (id: string): boolean => !this.withheld.some((own) => own(id));
     remote.on(

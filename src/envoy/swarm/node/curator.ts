@@ -36,8 +36,8 @@ export class Curator {
   readonly shelf: Shelf;
   readonly #pulls = new WeakMap<object, Pull>();
   readonly #pushes = new WeakMap<object, Push>();
-  /** The content that each connection has shown it has. */
-  readonly #brought = new WeakMap<object, string>();
+  /** The content that each open connection has shown it has. */
+  readonly #brought = new Map<object, string>();
 
   constructor(private readonly parts: Parts, private readonly content: Content, puddles: Puddles) {
     const { local, server, orders } = parts;
@@ -46,6 +46,8 @@ export class Curator {
     content.pins.push(() =>
       shelf.all().flatMap((own) => shelf.filesOf(own).filter((id) => own.pushed.includes(id)))
     );
+    // Room that is made for other content must not take a file between its arrival and its entry.
+    content.pins.push(() => this.#brought.values());
     content.withheld.push((id) =>
       orders().blockedArtifacts.some((artifact) => {
         const own = shelf.get(artifact);
@@ -66,7 +68,10 @@ export class Curator {
       const list = ChunkList.of(blob, bytes);
       if (!list) throw new MusterError("invalid", "that is not the file's list of chunks");
       this.#brought.set(asker, list.id);
-      return { wanted: await this.#begin(list, asker) };
+      void untilAborted(asker.closed).then(() => this.#brought.delete(asker));
+      const wanted = await this.#begin(list, asker);
+      content.store.markOriginal(list.id);
+      return { wanted };
     });
     local.on(forCurator.put, async ({ index, bytes }, asker) => {
       const push = this.#pushes.get(asker);
@@ -77,16 +82,20 @@ export class Curator {
     });
     local.on(forCurator.publish, async ({ entry }, asker) => {
       allow(asker);
+      const brought = this.#brought.get(asker);
       await this.#pushes.get(asker)?.end();
+      if (brought && !content.store.has(brought)) {
+        throw new MusterError("gone", "the file has left this host's store", {
+          hint: "Push it again.",
+        });
+      }
       const { artifact_id: id, publisher, chain } = entry.body;
       verifyEntry(entry, id);
       if (founderOf(publisher, chain) !== puddles.founderFor(asker)) {
         throw new MusterError("forbidden", "that artifact is another puddle's");
       }
       await server.ask((api, signal) => api.putCatalogEntry({ entry, user: asker.user!, signal }));
-      const pushed = new Set(
-        [...shelf.get(id)?.pushed ?? [], this.#brought.get(asker) ?? []].flat(),
-      );
+      const pushed = new Set([...shelf.get(id)?.pushed ?? [], brought ?? []].flat());
       shelf.keep(entry, { pushed: [...pushed] });
       parts.changed();
       return {};

@@ -33,6 +33,8 @@ export class Casts {
     const unwanted = [...this.#listed, ...revoked.map(({ chunks_sha256 }) => chunks_sha256)];
     for (const id of unwanted.filter((own) => !listed.has(own))) {
       this.#attempts.delete(id);
+      // A user has pushed the same bytes as an artifact.
+      if (this.content.store.isOriginal(id)) continue;
       this.content.evict(id).catch((error) => this.parts.log.warn("could not evict", { error }));
     }
     this.#listed = listed;

@@ -55,6 +55,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
   const parts: Parts = {
     envoyId,
     hostname,
+    folder: ".",
     orders: () => briefing.orders,
     server: new ServerLine(() => briefing),
     peers: new Peers(envoyId, tls),

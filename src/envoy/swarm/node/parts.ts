@@ -10,6 +10,8 @@ import type { ServerLine } from "./server_line.ts";
 export interface Parts {
   envoyId: string;
   hostname: string;
+  /** Holds the store, the entries and the topics. */
+  folder: string;
   orders(): Orders;
   server: ServerLine;
   peers: Peers;

@@ -17,7 +17,7 @@ import { type Caller, forPeers, forPoolq } from "../verbs.ts";
 import { type Parts, requireGrant, requireOpen } from "./parts.ts";
 import type { Puddles } from "./puddle.ts";
 import { isAway } from "./server_line.ts";
-import { TopicLog, TOPICS } from "./topic_log.ts";
+import { TopicLog } from "./topic_log.ts";
 import { catchUp, hasStatus, share } from "./topic_sync.ts";
 
 /** How long a poster may hold a topic's lock while they sign. */
@@ -26,14 +26,23 @@ const CLOCK_MS = 5 * MINUTE;
 
 type Draft = { topic: Topic; message: Message };
 
+interface OpenTopic {
+  log: TopicLog;
+  lock: SerialQueue;
+  /** How many hold the lock, or wait for it. */
+  users: number;
+}
+
 /** Numbers and keeps what local users post, and fetches what they read. */
 export class Poolq {
-  readonly #topics = new Map<string, { log: TopicLog; lock: SerialQueue }>();
+  readonly #folder: string;
+  readonly #topics = new Map<string, OpenTopic>();
   readonly #turns = new WeakMap<object, (draft: Draft) => Promise<void>>();
 
   constructor(private readonly parts: Parts, puddles: Puddles) {
     const { local, remote, server } = parts;
-    for (const id of unlessMissing(() => readdirSync(TOPICS)) ?? []) this.#topic(id);
+    this.#folder = `${parts.folder}/topics`;
+    for (const id of unlessMissing(() => readdirSync(this.#folder)) ?? []) this.#topic(id);
     const pageOf = ({ id, from }: { id: string; from: number }): Page => {
       requireOpen(parts, "poolq");
       return this.#topics.get(id)?.log.page(from) ?? noTopic(id);
@@ -58,12 +67,9 @@ export class Poolq {
     });
     local.on(forPoolq.head, ({ id }) => {
       requireOpen(parts, "poolq");
-      const { log, lock } = this.#topic(id);
-      return lock.run(async () => {
+      return this.#locked(id, async (log) => {
         const theirs = await catchUp(parts, log);
         const summary = log.summary() ?? theirs;
-        // Anyone may ask after any id.
-        if (!summary) this.#topics.delete(id);
         return { ...summary ?? noTopic(id), blocked: theirs?.blocked ?? false };
       });
     });
@@ -82,9 +88,9 @@ export class Poolq {
 
   /** Sends the server what was posted while it was away. */
   async shareAll(): Promise<void> {
-    for (const { log, lock } of [...this.#topics.values()]) {
+    for (const log of this.#logs()) {
       if (log.unsent === 0) continue;
-      await lock.run(() => share(this.parts, log)).catch((error) => {
+      await this.#locked(log.id, (own) => share(this.parts, own)).catch((error) => {
         if (isAway(error)) throw error;
         this.parts.log.warn("the server refuses a topic's messages", { topic: log.id, error });
       });
@@ -93,8 +99,8 @@ export class Poolq {
 
   prune(): void {
     const before = Date.now() - this.parts.orders().poolq.retentionMs;
-    for (const { log, lock } of this.#topics.values()) {
-      lock.run(() => Promise.try(() => log.prune(before)))
+    for (const id of this.#topics.keys()) {
+      this.#locked(id, (log) => Promise.try(() => log.prune(before)))
         .catch((error) => this.parts.log.warn("could not prune a topic", { error }));
     }
   }
@@ -103,17 +109,32 @@ export class Poolq {
     return [...this.#topics.values()].map(({ log }) => log);
   }
 
-  #topic(id: string): { log: TopicLog; lock: SerialQueue } {
-    const known = this.#topics.get(id) ?? { log: new TopicLog(id), lock: new SerialQueue() };
+  #topic(id: string): OpenTopic {
+    const known = this.#topics.get(id) ??
+      { log: new TopicLog(this.#folder, id), lock: new SerialQueue(), users: 0 };
     this.#topics.set(id, known);
     return known;
   }
 
+  /**
+   * Anyone may ask after any id, so an empty log is forgotten. That waits for its last user, since
+   * a second log of the same topic would write over the first one's messages.
+   */
+  async #locked<T>(id: string, job: (log: TopicLog) => Promise<T>): Promise<T> {
+    const topic = this.#topic(id);
+    const { log, lock } = topic;
+    topic.users++;
+    try {
+      return await lock.run(() => job(log));
+    } finally {
+      if (--topic.users === 0 && !log.head && log.setAside === 0) this.#topics.delete(id);
+    }
+  }
+
   /** Resolves once the asker holds the lock. It is let go after their commit, or without one. */
   #takeTurn(id: string, asker: Asker<Caller>): Promise<TopicLog> {
-    const { log, lock } = this.#topic(id);
     const granted = Promise.withResolvers<TopicLog>();
-    lock.run(async () => {
+    this.#locked(id, async (log) => {
       await this.#prepare(log);
       const drafted = Promise.withResolvers<void>();
       let committed: Promise<void> | undefined;

@@ -6,8 +6,6 @@ import { JsonFile } from "../../../lib/json_file.ts";
 import { retained, verifyEntry } from "../../../swarm/catalog.ts";
 import type { Parts } from "./parts.ts";
 
-const FOLDER = "artifacts";
-
 const record = z.object({
   entry: catalogEntry,
   /** Envoys by the ids of the files that they hold. */
@@ -21,10 +19,12 @@ export type Shelved = z.output<typeof record>;
 export class Shelf {
   readonly #records = new Map<string, Shelved>();
   readonly #blocked = new Set<string>();
+  readonly #folder: string;
 
   constructor(private readonly parts: Parts) {
-    for (const name of unlessMissing(() => readdirSync(FOLDER)) ?? []) {
-      const kept = new JsonFile(`${FOLDER}/${name}`, record).readIfSound();
+    this.#folder = `${parts.folder}/artifacts`;
+    for (const name of unlessMissing(() => readdirSync(this.#folder)) ?? []) {
+      const kept = new JsonFile(`${this.#folder}/${name}`, record).readIfSound();
       if (kept) this.#records.set(kept.entry.body.artifact_id, kept);
     }
   }
@@ -77,8 +77,8 @@ export class Shelf {
         Object.values(own?.holders ?? {}).flat().sort(),
       ]);
     if (lasting(next) !== lasting(held)) {
-      Deno.mkdirSync(FOLDER, { recursive: true });
-      new JsonFile(`${FOLDER}/${id}.json`, record).write(next);
+      Deno.mkdirSync(this.#folder, { recursive: true });
+      new JsonFile(`${this.#folder}/${id}.json`, record).write(next);
     }
     this.#records.set(id, next);
     return next;

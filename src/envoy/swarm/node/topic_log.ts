@@ -13,8 +13,6 @@ import { unlessMissing } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
 import { laterOf } from "../../../swarm/messages.ts";
 
-export const TOPICS = "topics";
-
 const head = z.object({
   topic,
   /** It outlasts retention, so that the numbers go on. */
@@ -31,8 +29,8 @@ export class TopicLog {
   readonly #file: JsonFile<Head>;
   #head: Head | undefined;
 
-  constructor(readonly id: string) {
-    this.#folder = `${TOPICS}/${id}`;
+  constructor(topics: string, readonly id: string) {
+    this.#folder = `${topics}/${id}`;
     this.#file = new JsonFile(`${this.#folder}/head.json`, head);
     this.#head = this.#file.read();
   }

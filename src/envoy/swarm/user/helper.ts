@@ -15,7 +15,7 @@ import { type Line, Service, verb } from "../../../swarm/rpc.ts";
 import type { StateFolder } from "../../state/folder.ts";
 import { ownCommand } from "../../users/worker_process.ts";
 import { forPuddle } from "../verbs.ts";
-import { dialSocket, homeFolder, reachNode } from "./access.ts";
+import { dialSocket, homeFolder, makeHomeFolder, reachNode } from "./access.ts";
 import { requirePuddle } from "./key_file.ts";
 
 const TICK_MS = 2 * SECOND;
@@ -62,6 +62,8 @@ export class Helper implements Disposable {
 
   /** Ends any that is running, and starts one with a private key. */
   static async start(state: StateFolder, key: string, until: number): Promise<void> {
+    // Whoever can reach the socket can sign, and a folder that was copied here may be open to all.
+    makeHomeFolder("puddle");
     await (await Helper.find())?.lock();
     const [program, ...args] = [...ownCommand(), "puddle", "helper", "--state-dir", state.path];
     const child = spawn(program!, args, {
