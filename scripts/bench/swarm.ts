@@ -12,7 +12,7 @@ import { residentKib } from "./usage.ts";
 const HOSTS = Array.from({ length: 10 }, (_, at) => `web-${at + 1}`);
 
 export async function swarm(executables: Executables, args: string[]): Promise<Figures> {
-  const { mib, cap } = numberOptions(args, { mib: 256, cap: 12 });
+  const { mib, cap } = numberOptions(args, { mib: 256, cap: 24 });
   const on = { enabled: true };
   const settings = {
     swarm: { ...on, filecast: on, puddle: on, curator: on, bandwidth_limit: cap * MIB },
