@@ -241,8 +241,6 @@ async function* within(
   for await (const piece of content) {
     requireWithin(quota, size += piece.length);
     yield piece;
-    // It has been written. Left to the garbage collector, an upload piles up 60 MiB and more.
-    if (piece.buffer instanceof ArrayBuffer) piece.buffer.transfer(0);
   }
 }
 
