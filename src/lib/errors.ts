@@ -40,6 +40,11 @@ export function describeError(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Whether something thrown is one of our errors, with this status. */
+export function hasStatus(error: unknown, status: number): error is MusterError {
+  return error instanceof MusterError && error.status === status;
+}
+
 /** The `ENOENT`-style code of a system error, from Deno's or Node's API. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;

@@ -6,7 +6,7 @@ import {
   type Topic,
 } from "../../../contract/swarm_poolq.ts";
 import { MINUTE, SECOND } from "../../../lib/duration.ts";
-import { MusterError, STATUS, unlessMissing } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS, unlessMissing } from "../../../lib/errors.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { untilAborted } from "../../../lib/shutdown.ts";
 import { settlesWithin } from "../../../lib/timers.ts";
@@ -18,7 +18,7 @@ import { type Parts, requireGrant, requireOpen } from "./parts.ts";
 import type { Puddles } from "./puddle.ts";
 import { isAway } from "./server_line.ts";
 import { TopicLog } from "./topic_log.ts";
-import { catchUp, hasStatus, share } from "./topic_sync.ts";
+import { catchUp, share } from "./topic_sync.ts";
 
 /** How long a poster may hold a topic's lock while they sign. */
 const TURN_MS = 30 * SECOND;
@@ -190,7 +190,7 @@ export class Poolq {
     } catch (error) {
       if (!hasStatus(error, STATUS.conflict)) throw error;
       // A server that is behind us gets the message later, with those that it lacks.
-      if (Number((error as MusterError).fields.head_seq) >= message.seq - 1) {
+      if (Number(error.fields.head_seq) >= message.seq - 1) {
         const theirs = await catchUp(this.parts, log);
         if (theirs) log.skipTo(theirs);
         throw error;

@@ -4,7 +4,7 @@ import { curatorApi } from "../../../contract/swarm_curator.ts";
 import { poolqApi } from "../../../contract/swarm_poolq.ts";
 import { puddleApi } from "../../../contract/swarm_puddle.ts";
 import { SECOND } from "../../../lib/duration.ts";
-import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
+import { describeError, hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Briefing } from "../verbs.ts";
 
 const routes = { ...swarmApi, ...puddleApi, ...curatorApi, ...poolqApi };
@@ -12,7 +12,7 @@ const USUAL_MS = 10 * SECOND;
 
 /** Whether a failure means only that the server cannot be asked now. */
 export function isAway(error: unknown): boolean {
-  return error instanceof MusterError && error.status === STATUS.unavailable;
+  return hasStatus(error, STATUS.unavailable);
 }
 
 /** The server's API, as a node calls it. */

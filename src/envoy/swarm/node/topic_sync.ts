@@ -2,7 +2,7 @@
 import type { Peer } from "../../../contract/swarm.ts";
 import { type Page, page as pageSchema, type TopicSummary } from "../../../contract/swarm_poolq.ts";
 import { SECOND } from "../../../lib/duration.ts";
-import { MusterError, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, STATUS } from "../../../lib/errors.ts";
 import { verifyPage } from "../../../swarm/messages.ts";
 import { forPeers } from "../verbs.ts";
 import type { Parts } from "./parts.ts";
@@ -12,10 +12,6 @@ const ANSWER_MS = 10 * SECOND;
 const PAGE = 200;
 /** How many peers are asked for a topic whose home cannot be reached. */
 const MOST_STRANGERS = 16;
-
-export function hasStatus(error: unknown, status: number): boolean {
-  return error instanceof MusterError && error.status === status;
-}
 
 /** Gives the server's summary: `null` if it has none, and nothing if it is away. */
 export async function catchUp(
@@ -100,7 +96,7 @@ export async function share({ server, log: journal }: Parts, log: TopicLog): Pro
       log.markShared(page.messages.at(-1)!.seq);
     } catch (error) {
       if (!hasStatus(error, STATUS.conflict)) throw error;
-      const theirs = (error as MusterError).fields.head_seq;
+      const theirs = error.fields.head_seq;
       // A server that has been restored may just be further behind than we thought.
       if (!looked && typeof theirs === "number" && theirs < shared) {
         looked = true;

@@ -11,7 +11,7 @@ import {
 import { AtomicFile } from "../../../lib/atomic_file.ts";
 import { formatBytes } from "../../../lib/bytes.ts";
 import { timestamp } from "../../../lib/clock.ts";
-import { MusterError, STATUS, unlessMissing } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS, unlessMissing } from "../../../lib/errors.ts";
 import { THIS_PLATFORM } from "../../../lib/executable.ts";
 import { clearProgress, showProgress } from "../../../lib/progress_line.ts";
 import { print, printJson, remark } from "../../../lib/terminal.ts";
@@ -159,7 +159,7 @@ async function publish(
       await node.call(forCurator.publish, { entry: { body, signature } });
       return body;
     } catch (error) {
-      const lost = error instanceof MusterError && error.status === STATUS.conflict;
+      const lost = hasStatus(error, STATUS.conflict);
       if (!lost || tries === MOST_TRIES) throw error;
     }
   }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { z } from "zod/v4";
 import { type Message, MESSAGE_CEILING } from "../../../contract/swarm_poolq.ts";
 import { timestamp } from "../../../lib/clock.ts";
-import { MusterError, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
 import { misuse } from "../../../lib/prompts.ts";
 import { paint, print, printJson, printTable, remark } from "../../../lib/terminal.ts";
@@ -74,7 +74,7 @@ export async function post(
     try {
       await node.call(forPoolq.commit, { topic, message: { ...draft, msg_id, signature } });
     } catch (error) {
-      const lost = error instanceof MusterError && error.status === STATUS.conflict;
+      const lost = hasStatus(error, STATUS.conflict);
       if (lost && tries < MOST_TRIES) continue;
       throw error;
     }

@@ -1,5 +1,5 @@
 import { MOST_MESSAGES, type Page } from "../../../contract/swarm_poolq.ts";
-import { MusterError, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { laterOf, requireSize, verifyPage } from "../../../swarm/messages.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import { append, headOf, messagesOf, summaryOf } from "./store.ts";
@@ -30,7 +30,7 @@ export function takePage(
   try {
     verifyPage({ topic: offered, messages }, id, skips ? undefined : head?.last);
   } catch (error) {
-    throw error instanceof MusterError && error.status === STATUS.conflict ? parted() : error;
+    throw hasStatus(error, STATUS.conflict) ? parted() : error;
   }
   const topic = laterOf(head?.topic, offered);
   const [signer, held] = [messages[0]!.signer, head?.topic.chain ?? []];
