@@ -4,7 +4,16 @@ import type { KeyChain, NameClaim, PuddleCard } from "../contract/swarm_puddle.t
 import { sha256 } from "../lib/digest.ts";
 import { type Signer, Verifier } from "../lib/signing.ts";
 
-export const PURPOSES = ["rekey", "name", "presence", "artifact", "message"] as const;
+export const PURPOSES = [
+  "rekey",
+  "name",
+  "presence",
+  "artifact",
+  "message",
+  "token",
+  "envelope",
+  "deputy",
+] as const;
 
 /** Something to sign. `text` is JSON of lists, so that no order of keys can change it. */
 export interface Statement {
