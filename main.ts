@@ -2,13 +2,15 @@
 import { Command } from "commander";
 import { addDoctorCommand } from "./src/cli/doctor.ts";
 import { addOperatorCommands } from "./src/cli/mod.ts";
-import { defineEnvoyCommands } from "./src/envoy/commands/mod.ts";
+import { REMOTE_HELPER } from "./src/contract/swarm_names.ts";
+import { defineEnvoyCommands, envoyArguments } from "./src/envoy/commands/mod.ts";
 import { runCommandLine } from "./src/lib/command_line.ts";
 import { thisExecutable } from "./src/lib/executable.ts";
 import { VERSION } from "./src/lib/version.ts";
 import { addFolderCommands, addServerCommands } from "./src/server/commands/mod.ts";
 
-const asEnvoy = thisExecutable().name === "muster-envoy";
+const { name } = thisExecutable();
+const asEnvoy = name === "muster-envoy" || name === REMOTE_HELPER;
 const program = new Command(asEnvoy ? "muster-envoy" : "muster").version(VERSION);
 if (asEnvoy) defineEnvoyCommands(program);
 else {
@@ -26,4 +28,4 @@ else {
   );
   defineEnvoyCommands(program.command("envoy"));
 }
-runCommandLine(program);
+runCommandLine(program, envoyArguments(name));

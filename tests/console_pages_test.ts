@@ -7,7 +7,7 @@ import { accessible, browse, sees, typeSignIn } from "./support/browser.ts";
 import { assert, lacks, signedIn, startFleet, treeOf, until } from "./support/mod.ts";
 import { crawl, fetchPage } from "./support/pages.ts";
 import { PASSWORD, session, visitor } from "./support/sign_in.ts";
-import { fillSwarm, SWARM_ON } from "./support/swarm.ts";
+import { EVERYTHING_ON, fillSwarm } from "./support/swarm.ts";
 
 const MARKUP = `"'><script>alert(1)</script><blink/x=y>`;
 
@@ -39,7 +39,7 @@ async function hostileFleet() {
   const fleet = await startFleet({
     envoys: ["web-1"],
     tree,
-    settings: { ...SWARM_ON, compliance: { standards: ["own"] } },
+    settings: { ...EVERYTHING_ON, compliance: { standards: ["own"] } },
   });
   const { server, api } = fleet;
   // Enrolment would refuse this name, so it goes straight into the database.

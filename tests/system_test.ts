@@ -28,6 +28,7 @@ for (
     "accounts",
     "usercrates",
     "swarm",
+    "swarm_sync",
     "machine",
     "example",
   ]

@@ -17,7 +17,7 @@ home=$base/@ID@
 # peak speed for memory. V8's cache depends on its flags.
 script=muster.js cache=cache-cli flags=--v8-flags=--min-semi-space-size=16
 case @KIND@:${self##*/}:${1:-} in
-  envoy:* | *:muster-envoy:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
   *:envoy) script=program.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
   *:server) script=program.js cache=cache flags= ;;
   *:task | *:workflow | *:query) script=quick.js ;;

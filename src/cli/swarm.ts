@@ -5,6 +5,7 @@ import { listSome } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 import { addCuratorCommands } from "./swarm_curator.ts";
 import { addFilecastCommands } from "./swarm_filecast.ts";
+import { addGitbackCommands } from "./swarm_gitback.ts";
 import { addPoolqCommands } from "./swarm_poolq.ts";
 
 export function addSwarmCommands(program: Command): void {
@@ -34,6 +35,7 @@ export function addSwarmCommands(program: Command): void {
   addPuddleCommands(swarm.command("puddle").description("People's identities"));
   addCuratorCommands(swarm.command("curator").description("Signed artifacts"));
   addPoolqCommands(swarm.command("poolq").description("Ordered logs"));
+  addGitbackCommands(swarm.command("gitback").description("People's git projects"));
 }
 
 function addPuddleCommands(noun: Command): void {

@@ -34,6 +34,7 @@ import { signInApi } from "./sign_in.ts";
 import { swarmApi } from "./swarm.ts";
 import { curatorApi } from "./swarm_curator.ts";
 import { filecastApi } from "./swarm_filecast.ts";
+import { gitbackApi } from "./swarm_gitback.ts";
 import { poolqApi } from "./swarm_poolq.ts";
 import { puddleApi } from "./swarm_puddle.ts";
 import { systemApi } from "./system.ts";
@@ -86,5 +87,6 @@ export const api = {
   ...puddleApi,
   ...curatorApi,
   ...poolqApi,
+  ...gitbackApi,
   ...secretsApi,
 };

@@ -4,9 +4,10 @@ import { GIB } from "../lib/bytes.ts";
 import { pageLimit, queryInteger, sha256Hex } from "./fields.ts";
 import { route, type SpecialAccess } from "./route.ts";
 import { notice, question } from "./stream_kinds.ts";
+import { heldProject, projectListing } from "./swarm_gitback.ts";
 import { presence } from "./swarm_puddle.ts";
 
-export const SUBSYSTEMS = ["filecast", "puddle", "curator", "poolq"] as const;
+export const SUBSYSTEMS = ["filecast", "puddle", "curator", "poolq", "gitback"] as const;
 export type Subsystem = typeof SUBSYSTEMS[number];
 
 export const PAYLOAD_LIMIT = 64 * GIB;
@@ -80,6 +81,7 @@ export const nodeState = z.object({
   puddles: z.array(presence).max(MOST_REPORTED),
   /** The `chunks_sha256` of each artifact's file that it holds. */
   artifacts: z.array(sha256Hex).max(MOST_REPORTED),
+  projects: z.array(heldProject).max(MOST_REPORTED).default([]),
 });
 export type NodeState = z.output<typeof nodeState>;
 
@@ -149,6 +151,13 @@ export const swarmApi = {
       peers: z.array(peer),
       gone: z.array(z.string()),
     }),
+  }),
+  swarmProjects: route({
+    method: "GET",
+    path: "/api/v1/swarm/node/projects",
+    summary: "For envoys: the gitback projects, and some envoys that hold each",
+    access: BY_TICKET,
+    response: z.object({ projects: z.array(projectListing) }),
   }),
   swarmChunk: route({
     method: "GET",

@@ -1,6 +1,7 @@
 /** Gitback: git repositories that envoys copy among themselves, and who may use each. */
 import { z } from "zod/v4";
 import { sha256Hex, time } from "./fields.ts";
+import { route } from "./route.ts";
 import { keyChain, MOST_REKEYS, publicKey, signature } from "./swarm_puddle.ts";
 
 export const SCOPES = ["swarm-wide", "members-only"] as const;
@@ -13,6 +14,8 @@ export const CHAIN_CAP = 5;
 export const CHAIN_WARNING = 3;
 /** The refs that one envelope may move. */
 export const MOST_UPDATES = 2000;
+export const MOST_REFS = 10_000;
+export const MOST_TOKENS = 1000;
 
 export const projectHandle = z.string().regex(
   /^[\w-][\w.-]{0,63}$/,
@@ -108,3 +111,79 @@ export const shownRef = z.object({
   divergedFrom: z.string().nullable(),
 });
 export type ShownRef = z.output<typeof shownRef>;
+
+/** One envoy's copy of a project. It says nothing of the content, not even a branch's name. */
+export const heldProject = z.object({
+  project_id: sha256Hex,
+  handle: projectHandle,
+  founder: publicKey,
+  scope: z.enum(SCOPES),
+  successor: sha256Hex.nullable(),
+  digest: sha256Hex,
+  /** How many envelopes stand. */
+  length: z.int().min(0),
+  size: z.int().min(0),
+  diverged: z.int().min(0),
+  pushedAt: time.nullable(),
+  /** Those who have joined it on this host. */
+  users: z.array(z.string().max(256)).max(1000),
+  members: z.array(rosterMember).max(MOST_TOKENS),
+});
+export type HeldProject = z.output<typeof heldProject>;
+
+export const projectListing = z.object({
+  project_id: sha256Hex,
+  /** Whether every envoy should have a copy. */
+  everywhere: z.boolean(),
+  holders: z.array(z.object({ envoy_id: z.string(), digest: z.string() })),
+});
+export type ProjectListing = z.output<typeof projectListing>;
+
+const roster = z.object({
+  project_id: z.string(),
+  handle: z.string(),
+  founder_puddle_pubkey: z.string(),
+  members: z.array(rosterMember.extend({ name: z.string().describe("The puddle's, or empty") })),
+  dr_scope: z.enum(SCOPES),
+  member_fleet_count: z.int().describe("The envoys on which a member has joined it"),
+});
+
+const projectView = roster.omit({ members: true }).extend({
+  owner: z.string().describe("The name of the founder's puddle, or empty"),
+  member_count: z.int(),
+  superseded_by: z.string().nullable(),
+  diverged_refs: z.int(),
+  last_push_at: time.nullable(),
+  size_bytes: z.int(),
+  copies: z.int(),
+  current_copies: z.int().describe("Those that have all that the fullest has"),
+  envoys: z.array(z.object({
+    envoy_id: z.string(),
+    hostname: z.string(),
+    status: z.enum(["online", "offline"]),
+    users: z.array(z.string()),
+    current: z.boolean(),
+  })).describe("The first 100, those with members first"),
+});
+export type ProjectView = z.output<typeof projectView>;
+
+export const gitbackApi = {
+  gitbackFleet: route({
+    method: "GET",
+    path: "/api/v1/swarm/gitback/fleet",
+    summary: "List the gitback projects, and where their copies are",
+    access: "fleet.read",
+    response: z.object({
+      generated_at: time,
+      projects: z.array(projectView),
+      totals: z.object({ projects: z.int(), envoys: z.int(), single_copy: z.int() }),
+    }),
+  }),
+  gitbackRoster: route({
+    method: "GET",
+    path: "/api/v1/swarm/gitback/projects/{project_id}/roster",
+    summary: "List a project's members and their tokens",
+    access: "fleet.read",
+    response: roster,
+  }),
+};

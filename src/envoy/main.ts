@@ -3,8 +3,8 @@ import { Command } from "commander";
 import { runCommandLine } from "../lib/command_line.ts";
 import { thisExecutable } from "../lib/executable.ts";
 import { VERSION } from "../lib/version.ts";
-import { defineEnvoyCommands } from "./commands/mod.ts";
+import { defineEnvoyCommands, envoyArguments } from "./commands/mod.ts";
 
-thisExecutable();
+const { name } = thisExecutable();
 const program = defineEnvoyCommands(new Command("muster-envoy").version(VERSION));
-runCommandLine(program);
+runCommandLine(program, envoyArguments(name));

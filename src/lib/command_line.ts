@@ -7,13 +7,13 @@ import { paint, remark } from "./terminal.ts";
  * Runs a program and exits: 0 done, 1 failed, 2 wrong usage. It is not awaited, since the bundle
  * that starts fastest is a plain function.
  */
-export function runCommandLine(program: Command): void {
+export function runCommandLine(program: Command, args: string[] = Deno.args): void {
   // Left with nothing to wait for, the runtime would exit with 0 in the middle of the work.
   addEventListener("beforeunload", () => {
     remark(paint("red", "error: "), "the command stopped before it had finished");
     Deno.exit(1);
   });
-  void exitCodeOf(program, Deno.args).then(Deno.exit);
+  void exitCodeOf(program, args).then(Deno.exit);
 }
 
 async function exitCodeOf(program: Command, args: string[]): Promise<number> {

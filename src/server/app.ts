@@ -43,6 +43,7 @@ import { createSchedules, schedulesMigrations } from "./features/schedules/mod.t
 import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
 import { createSnapshots } from "./features/snapshots/mod.ts";
+import { createGitback } from "./features/gitback/mod.ts";
 import { createSwarm, swarmMigrations } from "./features/swarm/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
@@ -271,6 +272,7 @@ export async function createApp(platform: Platform): Promise<App> {
     puddles,
     curator,
     createPoolq({ ...platform, swarm }),
+    createGitback({ swarm, puddles, clock }),
     createReboots({ db, envoys, link, clock }),
     createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
   ];

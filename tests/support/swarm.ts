@@ -4,6 +4,7 @@ import { exits, until } from "./mod.ts";
 
 const ON = { enabled: true };
 export const SWARM_ON = { swarm: { ...ON, filecast: ON, puddle: ON, curator: ON, poolq: ON } };
+export const EVERYTHING_ON = { swarm: { ...SWARM_ON.swarm, gitback: ON } };
 export const PASSPHRASE = "correct horse";
 export const MIB = 1024 * 1024;
 
@@ -34,6 +35,12 @@ export function person(fleet, hostname, name = "ada") {
   };
 }
 
+/** Gives `to` the puddle that `from` has on a host. */
+export async function carryPuddle(from, hostname, to) {
+  const code = await from.says("puddle pair");
+  await exits(to.withPassphrase(`puddle join --from ${hostname} --code=${code}`), 0);
+}
+
 /** A file of random bytes in the scratch folder. */
 export function randomFile(fleet, name, size) {
   const bytes = randomBytes(size);
@@ -53,6 +60,7 @@ export async function fillSwarm(fleet, hostname, text) {
   const { path, bytes } = randomFile(fleet, text, 10);
   await Promise.all([
     ada.says("puddle name ada"),
+    ada.says("gitback project init notes"),
     ada.says(["poolq", "post", "builds", "--body", text]),
     ada.says(["curator", "push", "app:1.0", path, "--tag", "stable"]),
     fleet.api.createS3Credential({ name: text, scope: "read" }),

@@ -1,6 +1,6 @@
 /** The envoy's commands. Each loads its code only when it is run. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { SWARM_PORT } from "../../contract/swarm_names.ts";
+import { REMOTE_HELPER, SWARM_PORT } from "../../contract/swarm_names.ts";
 import { parseAddress } from "../../lib/address.ts";
 import { durationArgument, examples } from "../../lib/command_line.ts";
 import { parseFingerprint } from "../../lib/fingerprint.ts";
@@ -98,6 +98,11 @@ export function defineEnvoyCommands(envoy: Command): Command {
   envoy.command("as-user <user>", { hidden: true })
     .action(async (user: string) => (await import("../users/worker.ts")).work(user));
   return envoy;
+}
+
+/** This process's arguments, as the command that the executable's name stands for takes them. */
+export function envoyArguments(name: string): string[] {
+  return name === REMOTE_HELPER ? ["gitback", "remote-helper", "--", ...Deno.args] : Deno.args;
 }
 
 function listenArgument(text: string): string {

@@ -1,25 +1,16 @@
 /** The commands with which people on a host use the swarm. Each loads its code only when run. */
 import type { Command } from "commander";
-import { countArgument, durationArgument, examples } from "../../lib/command_line.ts";
-import type { StateFolder } from "../state/folder.ts";
-
-type State = () => Promise<StateFolder>;
+import { countArgument, durationArgument } from "../../lib/command_line.ts";
+import { printing, type State, verb } from "./define.ts";
+import { addGitback } from "./gitback.ts";
 
 export function addSwarmCommands(envoy: Command, state: State): void {
   addPuddle(envoy.command("puddle").description("Your identity in the swarm"), state);
   addCurator(envoy.command("curator").description("Push and pull signed artifacts"), state);
   addPoolq(envoy.command("poolq").description("Post to ordered logs, and read them"), state);
+  addGitback(envoy.command("gitback").description("Git projects that outlast a host"), state);
   envoy.command("swarm-node", { hidden: true })
     .action(async () => (await import("../swarm/node/main.ts")).runNode());
-}
-
-function verb(noun: Command, usage: string, does: string, example = ""): Command {
-  const line = `muster-envoy ${noun.name()} ${usage.split(" ")[0]} ${example}`.trimEnd();
-  return noun.command(usage).description(does).addHelpText("after", examples(line));
-}
-
-function printing(command: Command): Command {
-  return command.option("--json", "print it as JSON");
 }
 
 function addPuddle(noun: Command, state: State): void {

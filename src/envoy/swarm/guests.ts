@@ -18,7 +18,8 @@ export async function guestsOf(policy: Policy | undefined): Promise<Guests> {
     const account = swarm && await findOsAccount("passwd", name);
     if (account) guests.set(account.id, { user: name, grants: swarm, isEnvoy: false });
   }
-  return guests.set(own, { user: ownUser(), grants: [...USER_SUBSYSTEMS], isEnvoy: false });
+  const grants = [...USER_SUBSYSTEMS];
+  return guests.set(own, { user: ownUser(), grants, isEnvoy: false, isOwner: true });
 }
 
 export function ownUser(): string {

@@ -24,6 +24,7 @@ import { answerQuestions } from "../link/questions.ts";
 import type { Credentials } from "../state/credentials.ts";
 import type { StateFolder } from "../state/folder.ts";
 import { Doors, doorsFolder } from "./doors.ts";
+import { tendGitback } from "./gitback_chores.ts";
 import { guestsOf, ownUser, scrubFormerPosters } from "./guests.ts";
 import { NodeProcess } from "./node_process.ts";
 import { Placement } from "./placement.ts";
@@ -51,6 +52,7 @@ const ABSENT: NodeState = {
   deliveries: [],
   puddles: [],
   artifacts: [],
+  projects: [],
 };
 
 /** The envoy's part in the swarm: it runs the node while the orders say so, and speaks for it. */
@@ -59,7 +61,7 @@ export class Member {
   readonly #key: string;
   readonly #publicKey: string;
   readonly #placement: Placement;
-  readonly #bells = { node: new Bell(), placing: new Bell() };
+  readonly #bells = { node: new Bell(), placing: new Bell(), gitback: new Bell() };
   #orders: Orders | undefined;
   #node: NodeProcess | undefined;
   #nodeState = ABSENT;
@@ -112,7 +114,13 @@ export class Member {
   }
 
   async run(listening: Listening, signal: AbortSignal): Promise<void> {
-    await Promise.all([this.#keepNode(listening, signal), this.#keepPlacing(signal)]);
+    const { state, policy, log } = this.deps;
+    const isOpen = (): boolean => Boolean(this.#node && this.#orders?.open.includes("gitback"));
+    await Promise.all([
+      this.#keepNode(listening, signal),
+      this.#keepPlacing(signal),
+      tendGitback({ state, policy, log, isOpen, bell: this.#bells.gitback }, signal),
+    ]);
   }
 
   /** What the node must be started with, if it is to run. */
@@ -153,6 +161,7 @@ export class Member {
     using doors = new Doors(doorsFolder(state.path), (caller) => node.connect(caller));
     await doors.admit(await guestsOf(policy()));
     [this.#node, this.#problem] = [node, ""];
+    this.#bells.gitback.ring();
     let failure: string | undefined;
     void Promise.race([node.ended, this.#watch(node)]).then((why) => {
       failure = why;

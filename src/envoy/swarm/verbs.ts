@@ -12,6 +12,7 @@ import {
 import { message, page, topic, topicSummary } from "../../contract/swarm_poolq.ts";
 import { nameClaim, puddleCard, swarmName } from "../../contract/swarm_puddle.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
+import { USER_SUBSYSTEMS } from "../../policy/usercrates.ts";
 import { bytes, verb } from "../../swarm/rpc.ts";
 
 /** The envoy's first frame on a local connection. Nobody else can reach the node's socket. */
@@ -20,6 +21,8 @@ export const caller = z.object({
   user: z.string().nullable(),
   grants: z.array(z.string()),
   isEnvoy: z.boolean(),
+  /** It is the user that the envoy runs as, which is root. */
+  isOwner: z.boolean().optional(),
 });
 export type Caller = z.output<typeof caller>;
 
@@ -67,7 +70,7 @@ export const forPeers = {
 
 export const forPuddle = {
   /** Is refused as any other verb of the subsystem would be. */
-  whoAmI: verb("who am i", { subsystem: z.enum(["puddle", "curator", "poolq"]) }, {
+  whoAmI: verb("who am i", { subsystem: z.enum(USER_SUBSYSTEMS) }, {
     envoyId: z.string(),
     hostname: z.string(),
     user: z.string(),

@@ -25,6 +25,7 @@ const usercrateKeys = section({
   puddle: flag.optional(),
   curator: flag.optional(),
   poolq: flag.optional(),
+  gitback: flag.optional(),
   ...CRATE_KEYS,
 });
 

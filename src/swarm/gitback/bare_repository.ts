@@ -1,18 +1,18 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { writeAtomic } from "../../lib/atomic_file.ts";
+import { syncFolder, writeAtomic } from "../../lib/atomic_file.ts";
 import { KIB } from "../../lib/bytes.ts";
+import { HOUR } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { Git } from "./git.ts";
 
 const KEPT = "refs/kept/";
+const MOST_PACKS = 20;
 
 const CONFIG = `[core]
 \trepositoryformatversion = 0
 \tbare = true
 \tfsync = all
-[gc]
-\tautoDetach = false
 `;
 
 /**
@@ -22,10 +22,13 @@ const CONFIG = `[core]
 export class BareRepository extends Git {
   /** Makes it, if it is not there. `cwd` is for a process that cannot name its own. */
   constructor(readonly path: string, cwd?: string) {
-    const alone = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null", HOME: "/nonexistent" };
+    const alone = {
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_CONFIG_GLOBAL: "/dev/null",
+      HOME: "/nonexistent",
+    };
     super({ cwd, env: { ...alone, GIT_DIR: path, GIT_NO_REPLACE_OBJECTS: "1", LC_ALL: "C" } });
     if (fs.existsSync(join(path, "HEAD"))) return;
-    // "git init" must be able to enter every folder above, which a node cannot.
     for (const name of ["objects/pack", "refs"]) {
       Deno.mkdirSync(join(path, name), { recursive: true, mode: 0o700 });
     }
@@ -37,12 +40,13 @@ export class BareRepository extends Git {
   async pin(oids: readonly string[]): Promise<void> {
     const lines = [...new Set(oids)];
     if (lines.length === 0) return;
-    const check = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
+    const check = ["rev-list", "--objects", "--quiet", "--stdin", "--not", `--glob=${KEPT}*`];
     if (!(await this.run(check, { lines, tolerate: [128] })).ok) {
       throw new MusterError("invalid", "part of the history is missing", {
         hint: 'A shallow clone needs "git fetch --unshallow" first.',
       });
     }
+    syncFolder(join(this.path, "objects/pack"));
     await this.#move(lines.map((oid) => `update ${KEPT}${oid} ${oid}`));
   }
 
@@ -69,9 +73,23 @@ export class BareRepository extends Git {
       KIB;
   }
 
-  /** Packs it, once pushes have left many small packs. */
-  async tidy(): Promise<void> {
-    await this.run(["gc", "--auto", "--quiet"]);
+  /** Makes one pack, once pushes have left many. A recent one may be of a push not yet pinned. */
+  async tidy(now: number = Date.now()): Promise<void> {
+    const folder = join(this.path, "objects/pack");
+    const old = fs.readdirSync(folder).filter((name) =>
+      name.endsWith(".pack") && fs.statSync(join(folder, name)).mtimeMs < now - HOUR
+    ).map((name) => name.replace(/\.pack$/, ""));
+    if (old.length <= MOST_PACKS) return;
+    const pins = await this.run(["for-each-ref", "--format=%(objectname)", KEPT]);
+    const repack = ["pack-objects", "--revs", "--delta-base-offset", "-q", join(folder, "pack")];
+    const made = (await this.run(repack, pins)).lines.map((hash) => `pack-${hash}`);
+    syncFolder(folder);
+    for (const name of old.filter((own) => !made.includes(own))) {
+      for (const end of ["idx", "pack", "rev"]) {
+        fs.rmSync(`${folder}/${name}.${end}`, { force: true });
+      }
+    }
+    await this.run(["pack-refs", "--all"]);
   }
 
   /** Removes the locks of a git that was killed. None may be running. */

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import * as fs from "node:fs";
 import { HOUR } from "../../lib/duration.ts";
 import { errorCode, MusterError } from "../../lib/errors.ts";
-import { runProgram, type RunOptions } from "../../lib/process.ts";
+import { type RunOptions, runProgram } from "../../lib/process.ts";
 import { oneLine } from "../../lib/text.ts";
 
 interface Run {
@@ -12,20 +12,26 @@ interface Run {
   /** Exit codes that are answers, besides 0. */
   tolerate?: readonly number[];
   onStdout?(chunk: Uint8Array): void;
+  /** The start of the command line, in place of `git`. */
+  through?: readonly string[];
 }
 
+/**
+ * A node cannot enter the folders above its own, and git's larger commands (`init`, `bundle`, `gc`,
+ * and any with `--all`) look at each of those. So only plumbing that does not is used.
+ */
 export class Git {
   /** With neither `cwd` nor `GIT_DIR`, it is the repository that this process is in. */
   constructor(private readonly where: Pick<RunOptions, "cwd" | "env"> = {}) {}
 
   async run(
     args: string[],
-    { lines = [], tolerate = [], onStdout }: Run = {},
+    { lines = [], tolerate = [], onStdout, through: [program, ...before] = ["git"] }: Run = {},
   ): Promise<{ ok: boolean; lines: string[] }> {
     const chunks: Uint8Array[] = [];
     let unwritten: unknown;
     const stopping = new AbortController();
-    const { exitCode, stderr } = await runProgram("git", args, {
+    const { exitCode, stderr } = await runProgram(program!, [...before, ...args], {
       ...this.where,
       timeoutMs: HOUR,
       signal: stopping.signal,
@@ -77,10 +83,13 @@ export class Git {
     try {
       const refs = tips.map((oid) => `${oid} refs/kept/${oid}\n`).join("");
       fs.writeFileSync(fd, `# v2 git bundle\n${refs}\n`);
-      await this.run(["pack-objects", "--revs", "--thin", "--delta-base-offset", "--stdout", "-q"], {
-        lines: [...tips, ...known],
-        onStdout: (chunk) => fs.writeFileSync(fd, chunk),
-      });
+      await this.run(
+        ["pack-objects", "--revs", "--thin", "--delta-base-offset", "--stdout", "-q"],
+        {
+          lines: [...tips, ...known],
+          onStdout: (chunk) => fs.writeFileSync(fd, chunk),
+        },
+      );
     } finally {
       fs.closeSync(fd);
     }
@@ -88,6 +97,9 @@ export class Git {
 
   /** Takes a bundle's objects, and moves no ref. */
   async unbundle(path: string): Promise<void> {
-    await this.run(["bundle", "unbundle", path]);
+    // The pack follows the header's blank line.
+    const strip = 'while IFS= read -r line && [ -n "$line" ]; do :; done; exec git "$@"';
+    const through = ["/bin/sh", "-c", `{ ${strip}; } <"$0"`, path];
+    await this.run(["index-pack", "--stdin", "--fix-thin"], { through });
   }
 }

@@ -93,7 +93,9 @@ export async function updatesFor(
       throw new MusterError("conflict", `${name} ${why}`);
     };
     if ((now?.oid ?? null) !== old) refuse("has moved meanwhile; fetch first");
-    if (oid && old && !force && !await contains(oid, old)) refuse("would lose commits; fetch first");
+    if (oid && old && !force && !await contains(oid, old)) {
+      refuse("would lose commits; fetch first");
+    }
     if (oid && (folders.has(name) || foldersOf(name).some((own) => after.has(own)))) {
       refuse("cannot stand beside a ref whose name is a folder of the other's");
     }

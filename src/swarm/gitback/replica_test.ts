@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, globSync } from "node:fs";
 import { Scratch } from "../../../scripts/fleet/scratch.ts";
 import { timestamp } from "../../lib/clock.ts";
 import { generateSigningKey, Signer } from "../../lib/signing.ts";
@@ -115,7 +115,10 @@ Deno.test("an envelope needs the right role, a live token, and a deputy only pus
   await refused(await invitedBy(ada, "member", timestamp(NOW)), push, /expired/);
   await refused({ ...bob, signing: cy.signing }, push, /not signed/);
   const { signing } = someone();
-  const deputy = { key: signing.key, signature: await bob.signing.sign(deputyStatement(signing.key)) };
+  const deputy = {
+    key: signing.key,
+    signature: await bob.signing.sign(deputyStatement(signing.key)),
+  };
   verifyEnvelope(await signed({ ...bob, signing, deputy }, push), projectOf(ada.chain));
   await refused({ ...bob, signing, deputy }, { kind: "leave" }, /not signed/);
   await refused({ ...cy, signing, deputy }, push, /not signed/);
@@ -195,4 +198,16 @@ Deno.test("a revoked member's earlier pushes stay, and a later one is refused an
 
   const updates = [{ ref: MAIN, oid: commit("unsent"), replaces: [] }];
   await assert.rejects(act(a, ada, { kind: "push", updates, head: null }), /history is missing/);
+});
+
+Deno.test("many packs become one, with what a forced push has replaced", async () => {
+  using own = await project(1);
+  const { ada, replicas: [a], commit, push } = own;
+  const commits = Array.from({ length: 21 }, (_, at) => commit(`${at}`));
+  for (const oid of commits) await push(a, ada, MAIN, oid, true);
+  const packs = () => globSync(`${a.repository.path}/objects/pack/*.pack`).length;
+  await a.repository.tidy();
+  assert.equal(packs(), 21);
+  await a.repository.tidy(Infinity);
+  assert.deepEqual([packs(), await a.repository.resolve(commits)], [1, commits]);
 });

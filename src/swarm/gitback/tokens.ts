@@ -1,10 +1,5 @@
 /** Capability tokens, and the chains of them that lead from a project's founder to a member. */
-import {
-  type Chain,
-  CHAIN_CAP,
-  type Role,
-  type Token,
-} from "../../contract/swarm_gitback.ts";
+import { type Chain, CHAIN_CAP, type Role, type Token } from "../../contract/swarm_gitback.ts";
 import type { KeyChain } from "../../contract/swarm_puddle.ts";
 import { sha256 } from "../../lib/digest.ts";
 import { MusterError } from "../../lib/errors.ts";
@@ -93,7 +88,9 @@ export function carriedTo(
   const holder = holderOf(chain);
   if (holder === puddle.key) return chain;
   const since = puddle.chain.findIndex(({ from }) => from === holder);
-  return since < 0 ? undefined : { ...chain, steps: [...chain.steps, ...puddle.chain.slice(since)] };
+  return since < 0
+    ? undefined
+    : { ...chain, steps: [...chain.steps, ...puddle.chain.slice(since)] };
 }
 
 /**

@@ -28,7 +28,8 @@ export class Content {
   /** Subsystems add the ids that they need kept, and those that nobody may be sent. */
   readonly pins: (() => Iterable<string>)[] = [];
   readonly withheld: ((id: string) => boolean)[] = [];
-  readonly #throttle: Throttle;
+  /** For all that the node sends. */
+  readonly throttle: Throttle;
   readonly #fetches = new Map<string, Fetch>();
   #uploads = 0;
 
@@ -37,7 +38,7 @@ export class Content {
     const pinned = (): Set<string> => new Set(this.pins.flatMap((own) => [...own()]));
     const rules = { quota: () => orders().quota, pinned };
     const store = this.store = new BlobStore(`${folder}/${BLOBS}`, rules);
-    this.#throttle = new Throttle(() => orders().bandwidth);
+    this.throttle = new Throttle(() => orders().bandwidth);
     const offered = (id: string): boolean => !this.withheld.some((own) => own(id));
     remote.on(
       forPeers.map,
@@ -57,7 +58,7 @@ export class Content {
     const known = this.#fetches.get(id);
     if (known) return known;
     const { peers, server, changed, log } = this.parts;
-    const slowMs = 2 * SECOND + UPLOADS_AT_ONCE * this.#throttle.timeFor(CHUNK_BYTES);
+    const slowMs = 2 * SECOND + UPLOADS_AT_ONCE * this.throttle.timeFor(CHUNK_BYTES);
     const stopping = new AbortController();
     const transfer = new Transfer(blob, {
       store: this.store,
@@ -102,7 +103,7 @@ export class Content {
     this.#uploads++;
     try {
       const chunk = await this.store.read(id, index);
-      await this.#throttle.take(chunk.length);
+      await this.throttle.take(chunk.length);
       return chunk;
     } finally {
       this.#uploads--;
@@ -112,7 +113,7 @@ export class Content {
   /** The whole of some content, no faster than the cap allows. */
   async *paced(id: string): AsyncGenerator<Uint8Array> {
     for await (const chunk of this.store.stream(id)) {
-      await this.#throttle.take(chunk.length);
+      await this.throttle.take(chunk.length);
       yield chunk;
     }
   }

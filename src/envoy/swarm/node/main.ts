@@ -13,6 +13,7 @@ import { type Caller, caller, forEnvoy, type Start, start } from "../verbs.ts";
 import { Content } from "./content.ts";
 import { Curator } from "./curator.ts";
 import { Casts } from "./filecast.ts";
+import { Gitback } from "./gitback/mod.ts";
 import type { Parts } from "./parts.ts";
 import { advertisedHost, Peers } from "./peers.ts";
 import { Poolq } from "./poolq.ts";
@@ -73,12 +74,14 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
   const puddles = new Puddles(parts);
   const curator = new Curator(parts, content, puddles);
   const poolq = new Poolq(parts, puddles);
+  const gitback = new Gitback(parts, puddles, content.throttle);
   const port = await peers.listen(listen, remote);
 
   const heed = (): void => {
     puddles.keepOnly(briefing.puddleUsers);
     curator.shelf.ordersChanged();
     casts.tend();
+    gitback.ordersChanged();
     errands.ring();
     parts.changed();
   };
@@ -88,6 +91,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
     deliveries: casts.deliveries(),
     puddles: puddles.presences(),
     artifacts: curator.held().slice(0, MOST_REPORTED),
+    projects: gitback.held().slice(0, MOST_REPORTED),
   });
   const envoyOnly =
     <Asked, Answer>(respond: (asked: Asked, asker: Asker<Caller>) => Answer) =>
@@ -137,7 +141,10 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
   let heard: string | undefined;
   void repeatedly("catch up with the server", () => errands.wait(RETRY_MS, FOREVER), async () => {
     const { peersVersion } = briefing.orders;
-    if (peersVersion !== heard && peersVersion !== peers.version) await peers.refresh(server);
+    if (peersVersion !== heard && peersVersion !== peers.version) {
+      await peers.refresh(server);
+      gitback.peersChanged();
+    }
     heard = peersVersion;
     await poolq.shareAll();
   });

@@ -49,6 +49,13 @@ export class Peers {
     return [...new Set(ids)].flatMap((id) => id !== this.envoyId && this.#byId.get(id) || []);
   }
 
+  /** The peer that is calling with a key. */
+  withKey(key: string): Peer {
+    const found = this.#byId.values().find((own) => own.key === key);
+    if (found) return found;
+    throw new MusterError("forbidden", "that key is no longer in the swarm");
+  }
+
   line(peer: Peer): Callee {
     const known = this.#pools.get(peer.envoy_id) ??
       { peer, pool: new Pool(() => this.#dial(peer)) };

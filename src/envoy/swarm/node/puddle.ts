@@ -1,5 +1,10 @@
 import { z } from "zod/v4";
-import { nameClaim, type Presence, presence } from "../../../contract/swarm_puddle.ts";
+import {
+  nameClaim,
+  type Presence,
+  presence,
+  type PuddleCard,
+} from "../../../contract/swarm_puddle.ts";
 import { MINUTE, SECOND } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
@@ -80,6 +85,12 @@ export class Puddles {
       unlocked: Boolean(this.#attending.get(own.user)?.size),
       pairing: this.#offers.has(own.user),
     }));
+  }
+
+  /** What a user has last shown, if they have a puddle here. */
+  cardOf(user: string): PuddleCard | undefined {
+    const own = this.parts.orders().open.includes("puddle") ? this.#byUser.get(user) : undefined;
+    return own && { key: own.key, chain: own.chain, claim: null, proof: own.proof };
   }
 
   /** The founding key of the caller's puddle. */

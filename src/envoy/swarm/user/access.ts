@@ -5,9 +5,11 @@ import { connect } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { MusterError } from "../../../lib/errors.ts";
+import type { UserSubsystem } from "../../../policy/usercrates.ts";
 import { Line } from "../../../swarm/rpc.ts";
 import type { StateFolder } from "../../state/folder.ts";
 import { doorName, doorsFolder } from "../doors.ts";
+import { forPuddle } from "../verbs.ts";
 
 export async function dialSocket(path: string, name: string): Promise<Line> {
   const socket = connect(path);
@@ -29,12 +31,19 @@ export async function reachNode({ path }: StateFolder): Promise<Line> {
   }
 }
 
+/** Like {@link reachNode}, and throws unless this user may use a subsystem on this host. */
+export async function reachFor(state: StateFolder, subsystem: UserSubsystem): Promise<Line> {
+  const node = await reachNode(state);
+  await node.call(forPuddle.whoAmI, { subsystem });
+  return node;
+}
+
 /** Where a user's own state of one subsystem is. */
-export function homeFolder(subsystem: "puddle" | "poolq"): string {
+export function homeFolder(subsystem: UserSubsystem): string {
   return join(homedir(), ".muster", subsystem);
 }
 
-export function makeHomeFolder(subsystem: "puddle" | "poolq"): void {
+export function makeHomeFolder(subsystem: UserSubsystem): void {
   Deno.mkdirSync(homeFolder(subsystem), { recursive: true, mode: 0o700 });
   Deno.chmodSync(homeFolder(subsystem), 0o700);
 }

@@ -1,6 +1,6 @@
 /** What people type to mean a topic or an artifact. */
 import type { z } from "zod/v4";
-import { swarmName } from "../../../contract/swarm_puddle.ts";
+import { type NameClaim, swarmName } from "../../../contract/swarm_puddle.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { clip } from "../../../lib/text.ts";
 import { claimantsOf, founderOf, idOf } from "../../../swarm/identity.ts";
@@ -26,6 +26,12 @@ export async function idFor(node: Line, reference: string): Promise<string> {
   if (/^[0-9a-f]{64}$/i.test(reference)) return reference.toLowerCase();
   const [, owner, name] = /^([^/]*)\/(.*)$/.exec(reference) ?? [];
   if (owner === undefined) return ownId(reference);
+  const { body, chain } = await claimTo(node, owner);
+  return idOf(founderOf(body.puddle_pubkey, chain), checkedName(swarmName, name!));
+}
+
+/** The one sound claim to a name. A name that is contested is refused. */
+export async function claimTo(node: Line, owner: string): Promise<NameClaim> {
   const { claims } = await node.call(forPuddle.claims, { name: checkedName(swarmName, owner) });
   const [claim, ...rivals] = claimantsOf(owner, claims);
   if (!claim) throw new MusterError("notFound", `no puddle is called "${owner}"`);
@@ -34,5 +40,5 @@ export async function idFor(node: Line, reference: string): Promise<string> {
       hint: "Give the id in place of the name.",
     });
   }
-  return idOf(founderOf(claim.body.puddle_pubkey, claim.chain), checkedName(swarmName, name!));
+  return claim;
 }

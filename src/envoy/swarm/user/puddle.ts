@@ -25,10 +25,10 @@ import {
   rekeyLink,
   sign,
 } from "../../../swarm/identity.ts";
-import type { Line } from "../../../swarm/rpc.ts";
 import type { StateFolder } from "../../state/folder.ts";
 import { forPuddle } from "../verbs.ts";
-import { makeHomeFolder, reachNode } from "./access.ts";
+import { makeHomeFolder, reachFor } from "./access.ts";
+import { appointDeputy } from "./deputy.ts";
 import { Helper } from "./helper.ts";
 import {
   openKeys,
@@ -49,7 +49,7 @@ interface Unlocking {
 const PAIRING = "muster.puddle.pair.1";
 
 export async function init(state: StateFolder, options: Unlocking): Promise<void> {
-  using _node = await allowed(state);
+  using _node = await reachFor(state, "puddle");
   if (puddleFile().read()) {
     throw new MusterError("conflict", "you have a puddle on this host already");
   }
@@ -85,7 +85,7 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
 }
 
 export async function unlock(state: StateFolder, options: Unlocking): Promise<void> {
-  using _node = await allowed(state);
+  using _node = await reachFor(state, "puddle");
   const keys = await openKeys(requirePuddle(), await askSecret("passphrase", flagOf(options)));
   await unlockWith(state, keys.at(-1)!, options);
 }
@@ -96,7 +96,7 @@ export async function lock(): Promise<void> {
 }
 
 export async function pair(state: StateFolder): Promise<void> {
-  using node = await allowed(state);
+  using node = await reachFor(state, "puddle");
   using _helper = await Helper.require();
   const code = randomBytes(12).toString("base64url");
   const { lookup, key } = secretsOf(code);
@@ -112,7 +112,7 @@ export async function join(
   state: StateFolder,
   options: Unlocking & { from: string; code: string },
 ): Promise<void> {
-  using node = await allowed(state);
+  using node = await reachFor(state, "puddle");
   const passphrase = await askSecret("passphrase", flagOf(options));
   const { lookup, key } = secretsOf(options.code.trim());
   const { sealed } = await node.call(forPuddle.join, { from: options.from, lookup });
@@ -146,7 +146,7 @@ export async function name(
   { force }: { force?: boolean },
 ): Promise<void> {
   const name = checkedName(swarmName, wanted);
-  using node = await allowed(state);
+  using node = await reachFor(state, "puddle");
   using helper = await Helper.require();
   const puddle = requirePuddle();
   const founder = founderOf(puddle.key, puddle.chain);
@@ -172,7 +172,7 @@ export async function rekey(
   state: StateFolder,
   options: Unlocking & { newPassphrase?: boolean },
 ): Promise<void> {
-  using _node = await allowed(state);
+  using _node = await reachFor(state, "puddle");
   const puddle = requirePuddle();
   if (puddle.chain.length >= MOST_REKEYS) {
     throw new MusterError("conflict", `a puddle can be rekeyed at most ${MOST_REKEYS} times`);
@@ -196,14 +196,8 @@ export async function rekey(
   remark('Carry the new key to your other hosts with "puddle pair" and "puddle join".');
 }
 
-/** Throws unless this user may have a puddle on this host. */
-async function allowed(state: StateFolder): Promise<Line> {
-  const node = await reachNode(state);
-  await node.call(forPuddle.whoAmI, { subsystem: "puddle" });
-  return node;
-}
-
 async function unlockWith(state: StateFolder, key: string, options: Unlocking): Promise<void> {
+  appointDeputy(new Signer(key));
   await Helper.start(state, key, Date.now() + parseDuration(options.for)!);
   remark(`Unlocked for ${options.for}.`);
 }

@@ -16,8 +16,8 @@ import { puddlesPages } from "./pages/mod.tsx";
 export { puddlesMigrations } from "./names.ts";
 
 export interface Puddles extends Feature {
-  /** The name of the puddle that began with a key, if it has one that nobody contests. */
-  ownerOf(founder: string): string;
+  /** The name of the puddle that has had a key, if it has one that nobody contests. */
+  ownerOf(key: string): string;
 }
 
 /** Shows where people's identities are, and passes on their claims to names. */
@@ -66,8 +66,8 @@ export function createPuddles(
   };
 
   return {
-    ownerOf(founder): string {
-      const { name, contested } = names.of(founder);
+    ownerOf(key): string {
+      const { name, contested } = names.of(key);
       return contested ? "" : name;
     },
     pages: puddlesPages,

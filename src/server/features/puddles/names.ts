@@ -1,6 +1,6 @@
 import { type NameClaim, nameClaim, type NameMap } from "../../../contract/swarm_puddle.ts";
 import { timestampOrNull } from "../../../lib/clock.ts";
-import { founderOf, standing } from "../../../swarm/identity.ts";
+import { standing } from "../../../swarm/identity.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
 
@@ -49,11 +49,11 @@ export class Names {
     };
   }
 
-  /** The name of the puddle that began with a key. */
-  of(founder: string): { name: string; contested: boolean } {
+  /** The name of the puddle that has, or has had, a key. */
+  of(key: string): { name: string; contested: boolean } {
     for (const [name, claims] of this.#claimants()) {
       const claimed = claims.some(({ body, chain }) =>
-        founderOf(body.puddle_pubkey, chain) === founder
+        body.puddle_pubkey === key || chain.some(({ from }) => from === key)
       );
       if (claimed) return { name, contested: claims.length > 1 };
     }

@@ -43,7 +43,10 @@ export const swarmSettings = section({
       "takes `fleet.read`, or an envoy.",
   ),
   quota: byteSize.prefault("10GiB")
-    .describe("The most that an envoy's store holds, and the server's cache of relayed artifacts."),
+    .describe(
+      "The most that an envoy's store holds, and the server's cache of relayed artifacts. An " +
+        "envoy's gitback projects may take as much again.",
+    ),
   bandwidth_limit: rate.prefault(0)
     .describe("What each envoy, and the server, may send in a second. 0 is no cap."),
   filecast: section({ enabled: gate("Which of those hosts get files from filecast.") }),
@@ -61,5 +64,8 @@ export const swarmSettings = section({
     enabled: gate("Where topics may be posted to and read."),
     retention: durationOfAtLeast("1s").prefault("7d").describe("How long a message lasts."),
     max_msg_bytes: integer(1, MESSAGE_CEILING).prefault(16_384).describe("The largest message."),
+  }),
+  gitback: section({
+    enabled: gate("Where git projects may be used. Each such host keeps every swarm-wide one."),
   }),
 });

@@ -14,6 +14,7 @@ export async function swarmFrame(
     ["puddle", "/swarm/puddles", "Puddles"],
     ["curator", "/swarm/curator", "Curator"],
     ["poolq", "/swarm/poolq", "Poolq"],
+    ["gitback", "/swarm/gitback", "Gitback"],
   ] as const;
   const off = current !== "hosts" && !subsystems.includes(current) && (
     <Banner tone="info">
