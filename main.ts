@@ -19,6 +19,8 @@ else {
   addOperatorCommands(
     program,
     async (root) => (await import("./src/server/commands/offline_secrets.ts")).offlineSecrets(root),
+    async (...about) =>
+      (await import("./src/server/commands/offline_ops_puddle.ts")).offlineOpsPuddle(...about),
   );
   addFolderCommands(program);
   addDoctorCommand(

@@ -26,6 +26,7 @@ const PUBLIC = [
   "GET /api/v1/agent/latest",
   "GET /api/v1/agent/signing-key",
   "GET /api/v1/fleet/pubkeys",
+  "GET /api/v1/spanner/moves/{envoy_id}",
   "GET /api/v1/swarm/curator/blob/{sha256}",
   "GET /api/v1/swarm/curator/resolve",
   "GET /api/v1/swarm/poolq/topic/{topic_id}/head",

@@ -1,6 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { durationArgument, examples } from "../lib/command_line.ts";
-import { parseFingerprint } from "../lib/fingerprint.ts";
+import { type Command, Option } from "commander";
+import { durationArgument, examples, fingerprintArgument } from "../lib/command_line.ts";
 
 export function addLoginCommands(program: Command): void {
   program.command("login")
@@ -28,10 +27,4 @@ export function addLoginCommands(program: Command): void {
     .description("Revoke and forget the token that login saved")
     .addHelpText("after", examples("muster logout"))
     .action(async () => await (await import("./sign_in.ts")).logout());
-}
-
-function fingerprintArgument(text: string): string {
-  const fingerprint = parseFingerprint(text);
-  if (fingerprint) return fingerprint;
-  throw new InvalidArgumentError("Give 64 hexadecimal digits.");
 }

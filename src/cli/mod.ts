@@ -21,6 +21,8 @@ import { addSchedulesCommands } from "./schedules.ts";
 import { addScrierCommands } from "./scrier.ts";
 import { addSecretsCommands } from "./secrets.ts";
 import type { OpenOffline } from "./secrets_session.ts";
+import { addSpannerCommands } from "./spanner.ts";
+import type { OpenOpsPuddle } from "./spanner_ops_puddle.ts";
 import { addSwarmCommands } from "./swarm.ts";
 import { addTaskCommands } from "./task.ts";
 import { addRebootsCommands } from "./reboots.ts";
@@ -29,7 +31,11 @@ import { addUsersCommands } from "./users.ts";
 import { addWorkflowCommands } from "./workflow.ts";
 
 /** Adds the commands that work through a server's API. */
-export function addOperatorCommands(program: Command, offlineSecrets: OpenOffline): void {
+export function addOperatorCommands(
+  program: Command,
+  offlineSecrets: OpenOffline,
+  offlineOpsPuddle: OpenOpsPuddle,
+): void {
   addEnrollTokenCommands(program);
   addFleetCommands(program);
   addEnvoysCommands(program);
@@ -54,6 +60,7 @@ export function addOperatorCommands(program: Command, offlineSecrets: OpenOfflin
   addAgentCommands(program);
   addBackupCommands(program);
   addPeerCommands(program);
+  addSpannerCommands(program, offlineOpsPuddle);
   addUsersCommands(program);
   addTokensCommands(program);
   addLoginCommands(program);

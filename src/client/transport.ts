@@ -12,6 +12,8 @@ import { errorCode, MusterError } from "../lib/errors.ts";
 export interface Connection {
   url: string;
   token?: string;
+  /** Sent with every request. */
+  headers?: Record<string, string>;
   /** If given, keeps the cookies that the server sets, and sends them back. */
   cookies?: Map<string, string>;
   /** The only authority to trust, in PEM. Without it the system's are used. */
@@ -44,7 +46,7 @@ export function parseServerUrl(text: string): URL {
 
 /** Sends one request. `fetch` will not do, because it cannot trust one authority alone. */
 export function exchange(
-  { url, token, cookies, ca, serverName, unverified }: Connection,
+  { url, token, headers: standing, cookies, ca, serverName, unverified }: Connection,
   { method, path, headers, body, signal }: Exchange,
 ): Promise<IncomingMessage> {
   const base = parseServerUrl(url);
@@ -55,6 +57,7 @@ export function exchange(
       port: base.port || 443,
       path: base.pathname.replace(/\/$/, "") + path,
       headers: {
+        ...standing,
         ...headers,
         ...token ? { authorization: `Bearer ${token}` } : {},
         ...cookies?.size ? { cookie: [...cookies].map((pair) => pair.join("=")).join("; ") } : {},

@@ -8,7 +8,7 @@ import { call } from "./call.ts";
 /** The authority's certificate: from a file, or from the server if it has the right fingerprint. */
 export async function trustedCa(
   url: string,
-  { ca, caFingerprint }: { ca?: string; caFingerprint?: string },
+  { ca, caFingerprint, signal }: { ca?: string; caFingerprint?: string; signal?: AbortSignal },
 ): Promise<string> {
   if (ca !== undefined) {
     try {
@@ -22,7 +22,7 @@ export async function trustedCa(
       );
     }
   }
-  const response = await call({ url, unverified: true }, bootstrapApi.bootstrapCa, {});
+  const response = await call({ url, unverified: true }, bootstrapApi.bootstrapCa, { signal });
   // Only the certificate that is checked is kept, whatever else came with it.
   const pem = new X509Certificate(await response.text()).toString();
   const actual = certificateFingerprint(pem);

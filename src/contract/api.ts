@@ -19,8 +19,10 @@ import { enrollmentApi } from "./enrollment.ts";
 import { envoysApi } from "./envoys.ts";
 import { exportsApi } from "./exports.ts";
 import { fileSnapshotsApi } from "./file_snapshots.ts";
+import { movesApi } from "./moves.ts";
 import { notificationsApi } from "./notifications.ts";
 import { licenseApi } from "./license.ts";
+import { opsPuddleApi } from "./ops_puddle.ts";
 import { overviewApi } from "./overview.ts";
 import { peersApi } from "./peers.ts";
 import { queryApi } from "./query.ts";
@@ -31,6 +33,8 @@ import { schedulesApi } from "./schedules.ts";
 import { scrierApi } from "./scrier.ts";
 import { secretsApi } from "./secrets.ts";
 import { signInApi } from "./sign_in.ts";
+import { spannerApi } from "./spanner.ts";
+import { exchangeApi } from "./spanner_exchange.ts";
 import { swarmApi } from "./swarm.ts";
 import { curatorApi } from "./swarm_curator.ts";
 import { filecastApi } from "./swarm_filecast.ts";
@@ -48,6 +52,10 @@ export const api = {
   ...systemApi,
   ...doctorApi,
   ...peersApi,
+  ...spannerApi,
+  ...exchangeApi,
+  ...movesApi,
+  ...opsPuddleApi,
   ...backupApi,
   ...agentUpdatesApi,
   ...licenseApi,

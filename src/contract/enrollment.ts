@@ -20,6 +20,7 @@ export const registration = z.object({
   hostname: z.string(),
   certificate: z.string(),
   trust: storedDocument,
+  sent_on: z.boolean().optional().describe("Another bolt of the spanner has enrolled it"),
 });
 export type Registration = z.output<typeof registration>;
 

@@ -11,5 +11,7 @@ export const trustBundle = z.object({
   trust_keys: z.array(z.string()).min(1),
   policy_keys: z.array(z.string()),
   release_keys: z.array(z.string()),
+  /** The spanner's other bolts. They are asked whether the envoy has been moved, and not believed. */
+  bolts: z.array(z.object({ api: z.string(), ca: z.string() })).optional(),
 });
 export type TrustBundle = z.output<typeof trustBundle>;

@@ -94,8 +94,8 @@ export class Agent {
     const content = this.#content = new ContentStore(state.at("content"));
     const timings = (): Directives => contact.directives;
     const checkIn = () => ({
-      policyHash: this.policies.held?.hash ?? "",
-      lookupsHash: this.policies.held?.inputs.lookupsHash ?? "",
+      policyHash: this.policies.fromThisServer?.hash ?? "",
+      lookupsHash: this.policies.fromThisServer?.inputs.lookupsHash ?? "",
       traitsHash: traits.hash,
       lastRunAt: Date.parse(this.#converger.lastRun?.finished_at ?? "") || 0,
     });

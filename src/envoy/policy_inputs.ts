@@ -24,6 +24,9 @@ import type { StateFolder } from "./state/folder.ts";
 export const INPUT_KINDS = [LOOKUPS_DOCUMENT, SECRETS_DOCUMENT];
 const CONTEXT = "muster.inputs.1";
 
+/** Whom a document must be for, and whose keys may have signed it. */
+export type Believer = Pick<Credentials, "identity" | "trust">;
+
 export interface Inputs extends Omit<SecretsInput, "policy"> {
   /** Empty when the policy has none. */
   hash: string;
@@ -37,7 +40,7 @@ export interface Inputs extends Omit<SecretsInput, "policy"> {
 export function openInputs(
   { policy, hash: policyHash }: { policy: Policy; hash: string },
   offered: ReadonlyMap<string, SignedDocument>,
-  { identity, trust }: Credentials,
+  { identity, trust }: Believer,
 ): Inputs {
   const documents = new Map<string, SignedDocument>();
   const open = <T extends { policy: string }>(

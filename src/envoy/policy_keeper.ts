@@ -19,7 +19,14 @@ import { VERSION } from "../lib/version.ts";
 import { missingFeatures } from "../policy/features.ts";
 import { type Policy, policy as policySchema, policyNeeds } from "../policy/policy.ts";
 import type { Link } from "./link/link.ts";
-import { INPUT_KINDS, type Inputs, openInputs, sealInputs, unsealInputs } from "./policy_inputs.ts";
+import {
+  type Believer,
+  INPUT_KINDS,
+  type Inputs,
+  openInputs,
+  sealInputs,
+  unsealInputs,
+} from "./policy_inputs.ts";
 import type { ContentStore } from "./state/content_store.ts";
 import type { Credentials } from "./state/credentials.ts";
 import type { StateFolder } from "./state/folder.ts";
@@ -32,6 +39,8 @@ interface OpenedPolicy {
 
 export interface HeldPolicy extends OpenedPolicy {
   inputs: Inputs;
+  /** The {@link Credentials.era} in which it came. */
+  era: number;
 }
 
 interface Deps {
@@ -58,7 +67,7 @@ export function readPolicy(content: unknown): Policy {
 /** Verifies a signed policy and reads it. */
 export function openPolicy(
   document: SignedDocument,
-  { identity, trust }: Credentials,
+  { identity, trust }: Believer,
   leastSerial = 0,
 ): OpenedPolicy {
   const { content, hash } = openDocument(document, {
@@ -91,9 +100,13 @@ export class PolicyKeeper implements Disposable {
     const { state, credentials, link, log } = deps;
     try {
       const cached = state.policy.read();
-      const opened = cached && openPolicy(fromStored(cached), credentials);
+      const era = cached?.era ?? 0;
+      const believer = era === credentials.era ? credentials : asBeforeMoving(credentials);
+      const opened = cached && openPolicy(fromStored(cached), believer);
       this.#offered = unsealInputs(cached?.inputs, state);
-      if (opened) this.#hold({ ...opened, inputs: openInputs(opened, this.#offered, credentials) });
+      if (opened) {
+        this.#hold({ ...opened, era, inputs: openInputs(opened, this.#offered, believer) });
+      }
     } catch (error) {
       log.error("the cached policy is not used", { error });
     }
@@ -102,14 +115,20 @@ export class PolicyKeeper implements Disposable {
     link.on("connected", () => {
       // The server offers again whatever it still wants us to have.
       [this.#latest, this.#sent, this.problem] = [undefined, undefined, ""];
-      this.#offered = new Map(this.held?.inputs.documents);
-      if (!this.held) return;
+      const held = this.fromThisServer;
+      this.#offered = new Map(held?.inputs.documents);
+      if (!held) return;
       link.notify(policyHeldNotice, {
-        serial: this.held.document.serial,
+        serial: held.document.serial,
         secretsSerial: this.#offered.get(SECRETS_DOCUMENT)?.serial ?? 0,
-        rotations: totalRotations(this.held.inputs.rotations),
+        rotations: totalRotations(held.inputs.rotations),
       });
     });
+  }
+
+  /** The held policy, unless a former bolt sent it. That one is enforced, and never built on. */
+  get fromThisServer(): HeldPolicy | undefined {
+    return this.held?.era === this.deps.credentials.era ? this.held : undefined;
   }
 
   /** Resolves when every policy received so far has been taken up or turned down. */
@@ -122,7 +141,9 @@ export class PolicyKeeper implements Disposable {
     return this.#queue.run(async () => {
       if (!this.held || this.#latest) return;
       this.deps.content.keepOnly(Object.values(this.held.policy.files));
-      if (this.deps.link.connected) await fetchFiles(this.held.policy, this.deps);
+      if (this.deps.link.connected && this.fromThisServer) {
+        await fetchFiles(this.held.policy, this.deps);
+      }
     }).catch((error) => this.deps.log.warn("could not restore a policy's files", { error }));
   }
 
@@ -141,7 +162,7 @@ export class PolicyKeeper implements Disposable {
       throw new Error(`these ${kind} are older than those that this envoy holds`);
     }
     this.#offered.set(kind, input);
-    const policy = this.#sent ?? this.held?.document;
+    const policy = this.#sent ?? this.fromThisServer?.document;
     if (policy && policyOf(input) === sha256(policy.body)) this.#takeUp(policy);
   }
 
@@ -153,11 +174,16 @@ export class PolicyKeeper implements Disposable {
       if (this.#latest !== turn) return;
       let next: HeldPolicy | undefined;
       try {
-        const opened = openPolicy(document, credentials, this.held?.document.serial);
-        next = { ...opened, inputs: openInputs(opened, offered, credentials) };
+        const opened = openPolicy(document, credentials, this.fromThisServer?.document.serial);
+        next = {
+          ...opened,
+          era: credentials.era,
+          inputs: openInputs(opened, offered, credentials),
+        };
         await fetchFiles(next.policy, this.deps);
         if (this.#latest !== turn) return;
-        state.policy.write({ ...toStored(document), inputs: sealInputs(next.inputs, state) });
+        const inputs = sealInputs(next.inputs, state);
+        state.policy.write({ ...toStored(document), inputs, era: next.era });
         this.#hold(next);
         [this.problem, this.#latest] = ["", undefined];
         log.info("took up a policy", { hash: next.hash.slice(0, 12) });
@@ -183,6 +209,10 @@ export class PolicyKeeper implements Disposable {
     this.#known = [...values, ...former.slice(0, FORMER_SECRETS_MASKED)];
     [this.held, this.masker] = [held, new Masker(this.#known)];
   }
+}
+
+function asBeforeMoving({ identity, trust }: Credentials): Believer {
+  return { identity, trust: { ...trust, policy_keys: identity.moved?.formerPolicyKeys ?? [] } };
 }
 
 /** Fetches those files of a policy that a store lacks. */

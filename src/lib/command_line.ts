@@ -1,6 +1,7 @@
 import { type Command, CommanderError, InvalidArgumentError } from "commander";
 import { parseDuration } from "./duration.ts";
 import { describeError, MusterError } from "./errors.ts";
+import { parseFingerprint } from "./fingerprint.ts";
 import { paint, remark } from "./terminal.ts";
 
 /**
@@ -53,4 +54,11 @@ export function durationArgument(text: string): string {
 export function countArgument(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1.");
   return Number(text);
+}
+
+/** Reads an argument such as `--ca-fingerprint`, as lower-case hex. */
+export function fingerprintArgument(text: string): string {
+  const hex = parseFingerprint(text);
+  if (hex) return hex;
+  throw new InvalidArgumentError("Give a SHA-256 fingerprint: 64 hexadecimal digits.");
 }

@@ -31,6 +31,7 @@ import { createFilecast, filecastMigrations } from "./features/filecast/mod.ts";
 import { createLink, type Link, linkMigrations, Questions } from "./features/link/mod.ts";
 import { createMetrics } from "./features/metrics/mod.ts";
 import { createNotifications, notificationsMigrations } from "./features/notifications/mod.ts";
+import { createOpsPuddle } from "./features/ops_puddle/mod.ts";
 import { createOverview, overviewMigrations } from "./features/overview/mod.ts";
 import { type Contact, createPeers, type Peers, type PeerState } from "./features/peers/mod.ts";
 import { createPoolq, poolqMigrations } from "./features/poolq/mod.ts";
@@ -44,6 +45,7 @@ import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
 import { createSnapshots } from "./features/snapshots/mod.ts";
 import { createGitback } from "./features/gitback/mod.ts";
+import { createSpanner, type Spanner, spannerMigrations } from "./features/spanner/mod.ts";
 import { createSwarm, swarmMigrations } from "./features/swarm/mod.ts";
 import { createSystem } from "./features/system/mod.ts";
 import { createTargets } from "./features/targets/mod.ts";
@@ -92,6 +94,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   documentsMigrations,
   complianceMigrations,
   riskMigrations,
+  spannerMigrations,
 ];
 
 export interface Platform extends Setup {
@@ -187,8 +190,15 @@ export async function createApp(platform: Platform): Promise<App> {
     onRun: runs.onRun,
   });
   const agents = new Agents(resolve(root, settings.paths.agent_dist), thisExecutable().path);
-  const license = createLicense({ root, envoys, settings, metrics, clock });
   const standby = platform.peering.state.now.role === "peer";
+  const opsPuddle = createOpsPuddle({ ...platform, caOf: (url) => spanner.caOf(url) });
+  const spanner: Spanner = createSpanner({
+    ...observed,
+    ...{ link, trust, supply, config, metrics, standby },
+    stopping: platform.peering.stopping,
+  });
+  const { referrals, elsewhere, boltId } = spanner;
+  const license = createLicense({ root, envoys, settings, elsewhere, metrics, clock });
   const holdings = new Holdings(root, settings.database.dsn, () => [
     ...ownFiles(platform),
     ...features.flatMap(({ keeps }) => keeps ?? []),
@@ -223,7 +233,7 @@ export async function createApp(platform: Platform): Promise<App> {
     compliance,
     createExports(observed),
     createRisk(observed),
-    createEnrollment({ db, envoys, trust, license, identity, apiUrl, settings, clock, log }),
+    createEnrollment({ ...platform, envoys, trust, license, referrals, apiUrl }),
     createBootstrap({ identity, apiUrl, agents }),
     createUpdates({ db, envoys, link, targets, agents, keys, clock, log }),
     createCertificates({ db, envoys, link, identity, settings, metrics, clock, log }),
@@ -231,6 +241,8 @@ export async function createApp(platform: Platform): Promise<App> {
     license,
     backups,
     peers,
+    spanner,
+    opsPuddle,
     runs,
     createMetrics({ db, metrics }),
     traits,
@@ -274,7 +286,10 @@ export async function createApp(platform: Platform): Promise<App> {
     createPoolq({ ...platform, swarm }),
     createGitback({ swarm, puddles, clock }),
     createReboots({ db, envoys, link, clock }),
-    createSystem({ mounted: (route) => handlers.some((handler) => handler.route === route) }),
+    createSystem({
+      mounted: (route) => handlers.some((handler) => handler.route === route),
+      boltId,
+    }),
   ];
   const handlers: Handler[] = features.flatMap(({ routes }) => routes ?? []).map(peers.guard);
   const otherwise = createConsole({ root, features, handlers, authenticate, settings, clock, log });

@@ -61,8 +61,9 @@ function checkedHostname(given: string): string {
 }
 
 function refuseIfDifferent(identity: Identity, hostname: string, ca: string): void {
-  const sameFleet = bundleIn(identity).cas.map(certificateFingerprint)
-    .includes(certificateFingerprint(ca));
+  const { cas, bolts = [] } = bundleIn(identity);
+  const sameFleet = [...cas, ...bolts.map((bolt) => bolt.ca)].map(certificateFingerprint)
+    .concat(identity.moved?.formerCas ?? []).includes(certificateFingerprint(ca));
   if (sameFleet && identity.hostname === hostname) return;
   const where = sameFleet ? "" : ", with another server";
   throw new MusterError(

@@ -2,8 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { REMOTE_HELPER, SWARM_PORT } from "../../contract/swarm_names.ts";
 import { parseAddress } from "../../lib/address.ts";
-import { durationArgument, examples } from "../../lib/command_line.ts";
-import { parseFingerprint } from "../../lib/fingerprint.ts";
+import { durationArgument, examples, fingerprintArgument } from "../../lib/command_line.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
 import { printJson } from "../../lib/terminal.ts";
 import type { StateFolder } from "../state/folder.ts";
@@ -109,10 +108,4 @@ function listenArgument(text: string): string {
   const host = parseAddress(text)?.host;
   if (host !== undefined && /^[\d.]*$|:/.test(host)) return text;
   throw new InvalidArgumentError("Give a port, or an IP address and a port: :1531, 10.0.0.5:1531.");
-}
-
-function fingerprintArgument(text: string): string {
-  const hex = parseFingerprint(text);
-  if (!hex) throw new InvalidArgumentError("Give a SHA-256 fingerprint: 64 hexadecimal digits.");
-  return hex;
 }

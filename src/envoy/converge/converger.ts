@@ -105,7 +105,7 @@ export class Converger {
     const before = resultsById(wasUnder(previous, under) ? previous : undefined);
     const repair = drift?.only && before.size > 0 ? drift.only : undefined;
     books.discretion.beforeRun(plan);
-    this.#rotations.notify(plan, held.inputs.rotations, books.notifications);
+    this.#rotations.notify(plan, held, books.notifications);
     if (!repair) undo.prune();
     const results = await runPlan(plan, {
       repair,

@@ -1,4 +1,5 @@
 import type { Directives } from "../../contract/envoys.ts";
+import { MOVE_DOCUMENT } from "../../contract/moves.ts";
 import type { SignedDocument } from "../../contract/signed_document.ts";
 import type { NoticeKind } from "../../contract/stream_kinds.ts";
 import { TRUST_DOCUMENT } from "../../contract/trust_bundle.ts";
@@ -13,6 +14,7 @@ import type { Credentials } from "../state/credentials.ts";
 import type { PendingResult, ResultQueue } from "../state/outbox.ts";
 import { Channel, type Stream } from "./channel.ts";
 import { Connection, type Incoming, lost } from "./connection.ts";
+import { MoveInquiry } from "./moves.ts";
 
 export interface LinkDeps {
   credentials: Credentials;
@@ -63,6 +65,7 @@ export class Link {
   constructor(private readonly deps: LinkDeps) {
     this.#signer = new Signer(deps.credentials.identity.key);
     this.onDocument(TRUST_DOCUMENT, (document) => deps.credentials.acceptBundle(document));
+    this.onDocument(MOVE_DOCUMENT, (document) => deps.credentials.acceptMove(document));
   }
 
   get connected(): boolean {
@@ -126,13 +129,21 @@ export class Link {
   /** Holds a stream until `signal` aborts. Throws only if the envoy has been revoked. */
   async run(signal: AbortSignal): Promise<void> {
     const { credentials, log } = this.deps;
+    const inquiry = new MoveInquiry(credentials, log);
     let failures = 0;
     let lastLogged = "";
     for (let turn = 0; !signal.aborted;) {
-      const { addresses } = credentials;
+      const { addresses, era } = credentials;
       const began = performance.now();
       const { reason, welcomed } = await this.#dial(addresses[turn % addresses.length]!, signal);
+      if (welcomed) inquiry.wasConnected();
+      else if (credentials.era === era && !signal.aborted) await inquiry.askIfDue(signal);
       if (signal.aborted) return;
+      if (credentials.era !== era && !welcomed) {
+        log.info("moved to another bolt", { server: credentials.addresses[0] });
+        turn = failures = 0;
+        continue;
+      }
       for (const listener of this.#listeners.lost) listener(reason);
       if (reason.status === STATUS.gone) throw reason;
 

@@ -2,8 +2,10 @@ import { call } from "../../client/call.ts";
 import { type Connection, parseServerUrl } from "../../client/transport.ts";
 import { enrollmentApi, registration } from "../../contract/enrollment.ts";
 import { hostOf } from "../../lib/address.ts";
+import { certificateFingerprint } from "../../lib/fingerprint.ts";
 import { importKeyPair } from "../../lib/web_keys.ts";
 import { Pkcs10CertificateRequestGenerator } from "../../lib/x509.ts";
+import { directTo } from "../state/credentials.ts";
 import type { Identity } from "../state/folder.ts";
 
 /** Has a server certify a key, which stays here, under a hostname. */
@@ -26,11 +28,14 @@ export async function requestIdentity(
     key,
     certificate: answer.certificate,
     trust: answer.trust,
-    enrolledVia: {
+    enrolledVia: answer.sent_on ? directTo(answer.trust) : {
       host: hostOf(parseServerUrl(connection.url)),
       trustVersion: answer.trust.serial,
     },
     claims: [],
+    moved: answer.sent_on && connection.ca
+      ? { serial: 0, formerCas: [certificateFingerprint(connection.ca)], formerPolicyKeys: [] }
+      : undefined,
     revoked: false,
   };
 }

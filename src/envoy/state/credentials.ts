@@ -1,3 +1,5 @@
+import { createPublicKey, X509Certificate } from "node:crypto";
+import { MOVE_DOCUMENT, moveOrder } from "../../contract/moves.ts";
 import {
   fromStored,
   openDocument,
@@ -6,6 +8,7 @@ import {
 } from "../../contract/signed_document.ts";
 import { TRUST_DOCUMENT, type TrustBundle, trustBundle } from "../../contract/trust_bundle.ts";
 import { formatAddress, parseAddress } from "../../lib/address.ts";
+import { certificateFingerprint } from "../../lib/fingerprint.ts";
 import type { Identity } from "./folder.ts";
 
 /** Enough that a server which failed to store the last few still finds the one that it has. */
@@ -27,6 +30,11 @@ export class Credentials {
 
   get trust(): TrustBundle {
     return this.#trust;
+  }
+
+  /** Another number after each move to another bolt, whose serials are not the last one's. */
+  get era(): number {
+    return this.#identity.moved?.serial ?? 0;
   }
 
   /**
@@ -65,7 +73,30 @@ export class Credentials {
     this.#trust = bundle;
   }
 
+  /** Goes over to another bolt, in one write, if the present one's keys say so. */
+  acceptMove(document: SignedDocument): void {
+    if (document.serial <= this.era) return;
+    const { envoyId, moved } = this.#identity;
+    const { trust_keys: keys, policy_keys, cas } = this.#trust;
+    const expected = { kind: MOVE_DOCUMENT, envoyId, leastSerial: 0, keys };
+    const { certificate, trust } = moveOrder.parse(openDocument(document, expected).content);
+    const bundle = bundleIn({ trust });
+    this.#requireOwn(certificate, bundle);
+    this.#change({
+      certificate,
+      trust,
+      enrolledVia: directTo(trust),
+      moved: {
+        serial: document.serial,
+        formerCas: [...new Set([...moved?.formerCas ?? [], ...cas.map(certificateFingerprint)])],
+        formerPolicyKeys: [...new Set([...moved?.formerPolicyKeys ?? [], ...policy_keys])],
+      },
+    });
+    this.#trust = bundle;
+  }
+
   renew(certificate: string): void {
+    this.#requireOwn(certificate, this.#trust);
     this.#change({ certificate });
   }
 
@@ -77,11 +108,24 @@ export class Credentials {
     this.#change({ revoked: true });
   }
 
+  #requireOwn(pem: string, { cas }: TrustBundle): void {
+    const certificate = new X509Certificate(pem);
+    const sound = certificate.publicKey.equals(createPublicKey(this.#identity.key)) &&
+      cas.some((ca) => certificate.verify(new X509Certificate(ca).publicKey));
+    if (!sound) throw new Error("it is not for this envoy's key, or not from this fleet's CA");
+  }
+
   #change(changes: Partial<Identity>): void {
     const next = { ...this.#identity, ...changes };
     this.save(next);
     this.#identity = next;
   }
+}
+
+/** For an envoy that has never reached its server, and knows only the name in the bundle. */
+export function directTo(trust: Identity["trust"]): Identity["enrolledVia"] {
+  const { grpc } = bundleIn({ trust }).servers[0]!;
+  return { host: parseAddress(grpc)?.host ?? grpc, trustVersion: trust.serial };
 }
 
 /** The bundle in an identity. It was verified before it was stored there. */

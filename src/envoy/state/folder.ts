@@ -24,12 +24,24 @@ const identity = z.object({
     server: z.string().optional(),
   }),
   claims: z.array(z.string()),
+  /** Only once a bolt of a spanner has sent it on to another. */
+  moved: z.object({
+    /** Of the last order that it followed. */
+    serial: z.number(),
+    /** Fingerprints of the CAs of those bolts. */
+    formerCas: z.array(z.string()),
+    /** These open the cached policy alone, until the new bolt has sent its own. */
+    formerPolicyKeys: z.array(z.string()),
+  }).optional(),
   revoked: z.boolean(),
 });
 export type Identity = z.output<typeof identity>;
 
 /** A policy, and in the same write the sealed documents of its inputs. */
-const cachedPolicy = storedDocument.extend({ inputs: z.base64().optional() });
+const cachedPolicy = storedDocument.extend({
+  inputs: z.base64().optional(),
+  era: z.number().optional(),
+});
 
 const liveStatus = z.object({
   connected: z.boolean(),

@@ -16,6 +16,7 @@ import type { TraitKeeper } from "./keeper.ts";
 const stored = z.object({
   envoyId: z.string(),
   serial: z.number(),
+  era: z.number().default(0),
   hash: z.string(),
   scripts: traitScripts,
 });
@@ -46,15 +47,15 @@ export function followScripts({ state, credentials, link, traits }: Deps): void 
   let held = useStoredScripts(traits, state);
   link.on("connected", () => link.notify(scriptsHeldNotice, { hash: held?.hash ?? "" }));
   link.onDocument(CUSTOM_TRAITS_DOCUMENT, (document) => {
-    const { envoyId } = credentials.identity;
+    const { identity: { envoyId }, era } = credentials;
     const { content, hash } = openDocument(document, {
       kind: CUSTOM_TRAITS_DOCUMENT,
       envoyId,
-      leastSerial: held?.serial ?? 0,
+      leastSerial: held?.era === era ? held.serial : 0,
       keys: credentials.trust.policy_keys,
     });
     const { serial } = document;
-    fileOf(state).write({ envoyId, serial, hash, scripts: traitScripts.parse(content) });
+    fileOf(state).write({ envoyId, serial, era, hash, scripts: traitScripts.parse(content) });
     held = useStoredScripts(traits, state);
     void traits.current(["custom"]).then(() => link.checkInNow());
   });

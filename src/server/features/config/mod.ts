@@ -59,6 +59,8 @@ export interface Config extends Feature {
   policyOf(
     envoy: Envoy,
   ): { hash: string; configcrates: string[]; environment?: string } | undefined;
+  /** What the trees being served need for a hostname, enrolled here or not, once there are any. */
+  needsOf(hostname: string): { matched: boolean; secrets: string[] } | undefined;
   orphans: Pick<Orphans, "of">;
   version(): number;
   /** How many envoys use or watch any of these secrets. */
@@ -94,6 +96,11 @@ export async function createConfig(deps: Deps): Promise<Config> {
       if (!policy) return undefined;
       const { body: { hash }, configcrates, environment } = policy;
       return { hash, configcrates, environment };
+    },
+    needsOf(hostname): ReturnType<Config["needsOf"]> {
+      const policies = distribution.editions.map(({ served }) => served.policyFor(hostname));
+      const secrets = policies.flatMap((own) => [...own.usedSecrets, ...own.watchedSecrets]);
+      return policies[0] && { matched: policies[0].matched, secrets: [...new Set(secrets)] };
     },
     orphans,
     version: () => configuration.version?.version ?? 0,

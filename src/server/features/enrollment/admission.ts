@@ -8,6 +8,7 @@ import type { Settings } from "../../platform/settings/schema.ts";
 
 type Rules = Settings["bootstrap"]["trusted_enrollment"];
 
+export const TOKEN_PREFIX = "menr_";
 const NEW_TOKEN = 'Make one with "muster enroll-token create".';
 
 /** The hostname patterns that may enrol from an address with no token. */

@@ -1,40 +1,53 @@
 import { createPublicKey } from "node:crypto";
 import { api } from "../../../contract/api.ts";
 import { type EnrollToken, KEY_USED, type Registration } from "../../../contract/enrollment.ts";
+import type { Application, Enrolled } from "../../../contract/spanner_exchange.ts";
 import type { Clock } from "../../../lib/clock.ts";
-import { MusterError } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { publicKeyHex } from "../../../lib/signing.ts";
 import { Pkcs10CertificateRequest, type PublicKey } from "../../../lib/x509.ts";
 import { envoyActor } from "../../platform/caller.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { type Arrival, type Context, handle, type Handler } from "../../platform/http/handler.ts";
+import { type Arrival, handle, type Handler } from "../../platform/http/handler.ts";
 import { type Identity, requireAuthority } from "../../platform/pki/identity.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Envoy, Registry } from "../envoys/mod.ts";
 import type { License } from "../license/mod.ts";
 import type { Trust } from "../trust/mod.ts";
 import * as admission from "./admission.ts";
-import { findToken, spendToken } from "./token_store.ts";
+import type { Referral, Referrals } from "./referral.ts";
+import { findToken, refundToken, spendToken } from "./token_store.ts";
 
 export interface RegisterDeps {
   db: Database;
   envoys: Registry;
   trust: Trust;
   license: License;
+  referrals: Referrals;
   identity: Identity;
   settings: Pick<Settings, "bootstrap">;
   clock: Clock;
   log: Log;
 }
 
-type Request = Context<typeof api.register>;
+/** What lets a host in: a token of this server's, its network, or another bolt's word. */
+interface Permit {
+  replace: boolean;
+  how: string;
+  token?: EnrollToken;
+}
 
-export function registerRoute(deps: RegisterDeps): Handler {
-  const { db, envoys, trust, settings } = deps;
+/** From the bolt that was asked to the owner of the pattern, and on to one that has the name. */
+const MOST_HOPS = 2;
+
+export function registerRoutes(deps: RegisterDeps): Handler[] {
+  const { db, referrals, settings } = deps;
 
   /** Turns away whoever has no chance, before their body is read. */
   const admits = ({ bearer, caller: { source } }: Arrival): boolean => {
+    // The token may be from the bolt that the host belongs to.
+    if (bearer?.startsWith(admission.TOKEN_PREFIX) && referrals.possible()) return true;
     if (bearer) admission.requireKnown(findToken(db, bearer));
     else if (
       admission.trustedPatterns(settings.bootstrap.trusted_enrollment, source).length === 0
@@ -44,33 +57,95 @@ export function registerRoute(deps: RegisterDeps): Handler {
     return true;
   };
 
-  return handle(api.register, async (request): Promise<Registration> => {
-    const envoy = await enrol(deps, request);
-    return {
-      envoy_id: envoy.id,
-      hostname: envoy.hostname,
-      certificate: envoys.certificateOf(envoy),
-      trust: trust.bundleFor(envoy.id),
-    };
-  }, admits);
+  return [
+    handle(api.register, async ({ body, bearer: token, caller }): Promise<Registration> => {
+      const application = { ...body, token, ip: caller.source, hops: 0 };
+      const { repeated: _, ...registration } = await place(deps, application);
+      return registration;
+    }, admits),
+    referrals.serve((application) =>
+      place(deps, application).catch((error) => {
+        // So that the calling bolt does not take it for a refusal of its own signature.
+        if (error instanceof MusterError) error.fields.of_host = true;
+        throw error;
+      })
+    ),
+  ];
 }
 
-async function enrol(deps: RegisterDeps, request: Request): Promise<Envoy> {
-  const { db, envoys, identity, settings, clock, log } = deps;
-  const { body: { hostname, csr }, caller: { source: ip } } = request;
-  const key = await provenKey(csr);
+async function place(deps: RegisterDeps, application: Application): Promise<Enrolled> {
+  const key = await provenKey(application.csr);
+  const referral = await deps.referrals.find(application.hostname);
+  if (!referral) return await enrol(deps, application, key);
+  if (application.hops < MOST_HOPS) return await sendOn(deps, application, referral);
+  throw new MusterError("unavailable", `the bolts disagree on which owns ${application.hostname}`);
+}
+
+/** A use of our token is spent first, so that two hosts cannot race for it, and given back if idle. */
+async function sendOn(
+  deps: RegisterDeps,
+  application: Application,
+  { boltId, enrol }: Referral,
+): Promise<Enrolled> {
+  const { db } = deps;
+  const { hostname, ip, token: secret, hops } = application;
+  const ours = secret !== undefined && findToken(db, secret) !== undefined;
+  let [permit, refusal]: [Permit?, unknown?] = [];
+  try {
+    permit = authorize(deps, application);
+  } catch (error) {
+    // The host may be enrolled there already, or have that bolt's own leave.
+    refusal = error;
+  }
+  const { token, ...vouched } = permit ?? { replace: false, how: "" };
+  if (token) db.write((tx) => spendToken(tx, token.id));
+  const refund = (): void => token && db.write((tx) => refundToken(tx, token.id));
+  try {
+    const enrolled = await enrol({
+      ...application,
+      token: ours ? undefined : secret,
+      permit: permit && vouched,
+      hops: hops + 1,
+    });
+    if (enrolled.repeated) refund();
+    else {
+      const payload = { envoy_id: enrolled.envoy_id, token_id: token?.id };
+      const [actor, summary] = [envoyActor({ hostname, ip }), `${hostname} to the bolt ${boltId}`];
+      db.write((tx) => tx.audit(actor, "spanner.envoy.send_on", summary, payload));
+    }
+    return { ...enrolled, sent_on: true };
+  } catch (error) {
+    // Where the answer was lost, the host may have been enrolled all the same.
+    if (!hasStatus(error, STATUS.unavailable) || error.fields.of_host) refund();
+    throw ours && refusal && hasStatus(error, STATUS.unauthenticated) ? refusal : error;
+  }
+}
+
+async function enrol(
+  deps: RegisterDeps,
+  application: Application,
+  key: { publicKey: PublicKey; hex: string },
+): Promise<Enrolled> {
+  const { db, envoys, trust, identity, settings, clock, log } = deps;
+  const { hostname, ip } = application;
   const id = crypto.randomUUID();
   const now = clock();
   const validityMs = settings.bootstrap.cert_validity;
   const certificate = await requireAuthority(identity)
     .issueForEnvoy({ id, publicKey: key.publicKey }, { now, validityMs });
+  const answer = (envoy: Envoy): Registration => ({
+    envoy_id: envoy.id,
+    hostname: envoy.hostname,
+    certificate: envoys.certificateOf(envoy),
+    trust: trust.bundleFor(envoy.id),
+  });
 
   // Nothing is awaited from here on, so two hosts cannot race for one name or one use.
   const known = envoys.withKey(key.hex);
-  if (known) return sameEnrolment(known, hostname, now);
-  const token = authorize(deps, request);
+  if (known) return { ...answer(sameEnrolment(known, hostname, now)), repeated: true };
+  const { token, replace, how } = authorize(deps, application);
   const holder = envoys.holderOf(hostname);
-  if (holder && !token?.replace) {
+  if (holder && !replace) {
     throw new MusterError("conflict", `the hostname "${hostname}" is taken by another envoy`, {
       hint: `Run "muster envoys revoke ${hostname}" first, or use a token made with --replace.`,
     });
@@ -80,36 +155,31 @@ async function enrol(deps: RegisterDeps, request: Request): Promise<Envoy> {
     const actor = envoyActor({ hostname, ip });
     if (token) spendToken(tx, token.id);
     if (holder) envoys.revoke(tx, holder, { by: actor, now });
-    tx.audit(
-      actor,
-      "envoy.enroll",
-      `${hostname} ${token ? "by token" : "from a trusted network"}`,
-      {
-        envoy_id: id,
-        public_key: key.hex,
-        token_id: token?.id,
-        replaces: holder?.id,
-      },
-    );
+    tx.audit(actor, "envoy.enroll", `${hostname} ${how}`, {
+      envoy_id: id,
+      public_key: key.hex,
+      token_id: token?.id,
+      replaces: holder?.id,
+    });
     const times = { enrolledAt: now, certificateExpiresAt: now + validityMs };
     return envoys.add(tx, { id, hostname, ip, publicKey: key.hex, certificate, ...times });
   });
   log.info("enrolled an envoy", { hostname, id, ip });
-  return envoy;
+  return { ...answer(envoy), repeated: false };
 }
 
-/** Gives the token that lets this host in, or `undefined` when its network does. */
 function authorize(
   { db, settings, clock }: RegisterDeps,
-  { bearer, body: { hostname }, caller }: Request,
-): EnrollToken | undefined {
-  if (!bearer) {
-    admission.requireTrusted(settings.bootstrap.trusted_enrollment, hostname, caller.source);
-    return undefined;
+  { token: secret, permit, hostname, ip }: Application,
+): Permit {
+  if (permit) return { ...permit, how: `${permit.how}, through another bolt` };
+  if (!secret) {
+    admission.requireTrusted(settings.bootstrap.trusted_enrollment, hostname, ip);
+    return { replace: false, how: "from a trusted network" };
   }
-  const token = admission.requireKnown(findToken(db, bearer));
+  const token = admission.requireKnown(findToken(db, secret));
   admission.requireUsable(token, hostname, clock());
-  return token;
+  return { token, replace: token.replace, how: "by token" };
 }
 
 /** A host that died before it could save our answer gets the same again, and spends nothing. */

@@ -9,6 +9,7 @@ import { count } from "../../../lib/text.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
 import { type Identity, keyPin, requireAuthority } from "../../platform/pki/identity.ts";
+import { TOKEN_PREFIX } from "./admission.ts";
 import { deleteToken, insertToken, usableTokens } from "./token_store.ts";
 
 export interface TokenDeps {
@@ -38,7 +39,7 @@ export function tokenRoutes({ db, identity, apiUrl, clock }: TokenDeps): Handler
         );
       }
       const now = clock();
-      const token = randomToken("menr_");
+      const token = randomToken(TOKEN_PREFIX);
       const created = {
         id: crypto.randomUUID(),
         pattern: pattern ?? "*",

@@ -61,6 +61,10 @@ export function spendToken(tx: Tx, id: string): void {
   tx.run("UPDATE enroll_tokens SET uses_left = uses_left - 1 WHERE id = ?", id);
 }
 
+export function refundToken(tx: Tx, id: string): void {
+  tx.run("UPDATE enroll_tokens SET uses_left = uses_left + 1 WHERE id = ?", id);
+}
+
 /** Says whether there was such a token. */
 export function deleteToken(tx: Tx, id: string): boolean {
   return tx.run("DELETE FROM enroll_tokens WHERE id = ?", id) > 0;

@@ -6,6 +6,8 @@ export interface EnvoyState {
   ip: string;
   agentVersion: string;
   revokedAt: number | null;
+  /** The bolt that it went to. `revokedAt` is then when, since it is as gone from here. */
+  movedTo: string | null;
   tags: string[];
   maintenanceUntil: number | null;
   /** Raised to make the envoy converge. */
@@ -50,6 +52,7 @@ export const INITIAL_STATE: EnvoyState = {
   ip: "",
   agentVersion: "",
   revokedAt: null,
+  movedTo: null,
   tags: [],
   maintenanceUntil: null,
   updateSerial: 0,

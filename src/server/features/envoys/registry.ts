@@ -27,15 +27,19 @@ export class Registry {
     for (const envoy of store.loadEnvoys(db)) this.#index(envoy);
   }
 
-  /** In hostname order, with the revoked ones. */
+  /** In hostname order, with the revoked ones, and without those that went to another bolt. */
   all(): readonly Envoy[] {
-    return this.#sorted ??= [...this.#byId.values()]
+    return this.#sorted ??= [...this.#byId.values()].filter(({ movedTo }) => movedTo === null)
       .sort((a, b) => compareText(a.hostname, b.hostname));
   }
 
   /** In hostname order, without the revoked ones. */
   active(): Envoy[] {
     return this.all().filter(({ revokedAt }) => revokedAt === null);
+  }
+
+  withId(id: string): Envoy | undefined {
+    return this.#byId.get(id);
   }
 
   withKey(publicKey: string): Envoy | undefined {
@@ -48,6 +52,11 @@ export class Registry {
     return envoy?.revokedAt === null ? envoy : undefined;
   }
 
+  /** The last envoy to have had a hostname here, which may be gone. */
+  lastNamed(hostname: string): Envoy | undefined {
+    return this.#byHostname.get(hostname);
+  }
+
   /** By id or hostname. Throws a 404. */
   require(reference: string): Envoy {
     const envoy = this.#byId.get(reference) ?? this.#byHostname.get(reference.toLowerCase());
@@ -57,9 +66,16 @@ export class Registry {
     throw new MusterError("notFound", `there is no envoy "${name}"${suggestion}`);
   }
 
-  /** Like {@link require}, and throws a 409 for one that is revoked. */
-  requireActive(reference: string): Envoy {
+  /** Like {@link require}, and throws a 404 for one that went to another bolt. */
+  requireHere(reference: string): Envoy {
     const envoy = this.require(reference);
+    if (envoy.movedTo === null) return envoy;
+    throw new MusterError("notFound", `${envoy.hostname} was moved to the bolt ${envoy.movedTo}`);
+  }
+
+  /** Like {@link requireHere}, and throws a 409 for one that is revoked. */
+  requireActive(reference: string): Envoy {
+    const envoy = this.requireHere(reference);
     if (envoy.revokedAt === null) return envoy;
     throw new MusterError("conflict", `${envoy.hostname} is revoked`);
   }
@@ -83,6 +99,35 @@ export class Registry {
     return envoy;
   }
 
+  /** Takes an envoy from another bolt. It may have been here before. */
+  adopt(tx: Tx, fields: store.NewEnvoy & store.Times, state: Partial<EnvoyState>): void {
+    const envoy = this.#byId.get(fields.id) ?? store.insertEnvoy(tx, fields);
+    const { lastSeen, lastRunAt } = fields;
+    store.saveTimes(tx, fields);
+    tx.afterCommit(() => Object.assign(envoy, { lastSeen, lastRunAt }));
+    this.renew(tx, envoy, fields);
+    this.welcome(tx, envoy, state);
+  }
+
+  /** Gives an envoy up to another bolt. Its history stays. */
+  release(tx: Tx, envoy: Envoy, { to, now }: { to: string; now: number }): void {
+    tx.afterCommit(() => this.#sorted = undefined);
+    this.update(tx, envoy, { revokedAt: now, movedTo: to });
+    this.events.clearEnvoy(tx, envoy.id, `${envoy.hostname} was moved to the bolt ${to}`);
+  }
+
+  /** Undoes {@link release}. */
+  welcome(tx: Tx, envoy: Envoy, state: Partial<EnvoyState> = {}): void {
+    tx.afterCommit(() => this.#index(envoy));
+    this.update(tx, envoy, { ...state, revokedAt: null, movedTo: null });
+    tx.afterCommit(() => this.#onAdd.forEach((listener) => listener(envoy)));
+  }
+
+  /** Makes envoys converge, now or when they next connect. */
+  requestUpdate(tx: Tx, chosen: Envoy[]): void {
+    for (const envoy of chosen) this.update(tx, envoy, { updateSerial: envoy.updateSerial + 1 });
+  }
+
   update(tx: Tx, envoy: Envoy, changes: Partial<EnvoyState>): void {
     store.patchState(tx, envoy.id, changes);
     tx.afterCommit(() => {
@@ -103,7 +148,7 @@ export class Registry {
     this.events.clearEnvoy(tx, envoy.id, `${envoy.hostname} was revoked`);
   }
 
-  /** Calls `listener` after each committed {@link add}. */
+  /** Calls `listener` after each committed {@link add} or {@link welcome}. */
   onAdd(listener: (envoy: Envoy) => void): void {
     this.#onAdd.push(listener);
   }

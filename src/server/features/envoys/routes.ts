@@ -26,15 +26,15 @@ export function readingRoutes({ envoys, moment }: Deps): Handler[] {
       return { envoys: page, total, offset, limit, hasMore: nextOffset < total, nextOffset };
     }),
 
-    handle(api.getEnvoy, ({ params }) => viewOf(envoys.require(params.id), moment())),
+    handle(api.getEnvoy, ({ params }) => viewOf(envoys.requireHere(params.id), moment())),
 
     handle(api.getTags, ({ params }) => {
-      const { id, tags } = envoys.require(params.id);
+      const { id, tags } = envoys.requireHere(params.id);
       return { id, tags };
     }),
 
     handle(api.getEnvoyCompliance, ({ params }) => {
-      const envoy = envoys.require(params.id);
+      const envoy = envoys.requireHere(params.id);
       const convergence = convergenceOf(envoy, moment());
       return {
         envoy_id: envoy.id,
@@ -54,9 +54,7 @@ export function readingRoutes({ envoys, moment }: Deps): Handler[] {
 export function changingRoutes({ db, envoys, moment }: Deps): Handler[] {
   const requestUpdate = (caller: Caller, chosen: Envoy[], summary: string) =>
     db.write((tx) => {
-      for (const envoy of chosen) {
-        envoys.update(tx, envoy, { updateSerial: envoy.updateSerial + 1 });
-      }
+      envoys.requestUpdate(tx, chosen);
       tx.audit(caller, "envoy.update", summary);
       return { status: "requested" as const, count: chosen.length };
     });

@@ -68,7 +68,9 @@ export function patchState(tx: Tx, id: string, changes: Partial<EnvoyState>): vo
   );
 }
 
-export function saveTimes(tx: Tx, { id, lastSeen, lastRunAt }: Envoy): void {
+export type Times = Pick<Envoy, "lastSeen" | "lastRunAt">;
+
+export function saveTimes(tx: Tx, { id, lastSeen, lastRunAt }: Times & { id: string }): void {
   tx.run("UPDATE envoys SET last_seen = ?, last_run_at = ? WHERE id = ?", lastSeen, lastRunAt, id);
 }
 

@@ -17,7 +17,9 @@ import { barOf, forOthers, judgeLicense, RENEW, standingOf } from "./standing.ts
 interface Deps {
   root: string;
   envoys: Registry;
-  settings: Pick<Settings, "paths">;
+  settings: Pick<Settings, "paths" | "license">;
+  /** How many envoys the spanner's other bolts last said that they have. */
+  elsewhere(): number;
   metrics: Metrics;
   clock: Clock;
 }
@@ -28,12 +30,13 @@ export interface License {
 }
 
 /** The licence. Its folder is read whenever it is asked after, so a new file counts at once. */
-export function createLicense({ root, envoys, settings, metrics, clock }: Deps): Feature & License {
+export function createLicense(deps: Deps): Feature & License {
+  const { root, envoys, settings, elsewhere, metrics, clock } = deps;
   const { license_dir } = settings.paths;
   const machine = machineFingerprint();
   const status = (): LicenseStatus =>
     standingOf(readLicenses(resolve(root, license_dir), machine), {
-      active: envoys.active().length,
+      active: envoys.active().length + (settings.license.mode === "aggregate" ? elsewhere() : 0),
       machine,
       now: clock(),
     });

@@ -1,5 +1,7 @@
 import type { Buffer } from "node:buffer";
-import type { EnvoyBody, Hello } from "../../../contract/gen/agent_pb.ts";
+import { encode } from "../../../contract/agent_service.ts";
+import { type EnvoyBody, type Hello, ServerMessageSchema } from "../../../contract/gen/agent_pb.ts";
+import type { SignedDocument } from "../../../contract/signed_document.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import { MusterError, STATUS } from "../../../lib/errors.ts";
 import { type DuplexCall, failCall, peerOf, type StreamingCall } from "../../platform/grpc_host.ts";
@@ -16,6 +18,8 @@ export interface Indoors {
   greet(session: Session, hello: Hello): Promise<void>;
   receive(session: Session, body: EnvoyBody, now: number): void;
   farewell(session: Session): void;
+  /** What an envoy that went to another bolt is told before it is turned away. */
+  ordersFor(envoy: Envoy): SignedDocument[];
 }
 
 const HELLO_MS = 30 * SECOND;
@@ -46,6 +50,7 @@ export class Door {
     const { envoys, gate, clock } = this.deps;
     const { ip, publicKey } = peerOf(call);
     try {
+      this.#sendOn(call, publicKey);
       const envoy = this.#holderOf(publicKey);
       if (!envoy) throw this.#mismatch(await whoSpeaksOn(call, envoys)) ?? unpinned();
       const pass = gate.admit(envoy, clock());
@@ -78,6 +83,13 @@ export class Door {
   close(): void {
     this.#closed = true;
     for (const session of this.#sessions) session.end(shuttingDown());
+  }
+
+  #sendOn(call: DuplexCall, publicKey: string | undefined): void {
+    const envoy = publicKey && !this.#closed ? this.deps.envoys.withKey(publicKey) : undefined;
+    for (const value of envoy?.movedTo ? this.indoors.ordersFor(envoy) : []) {
+      call.write(encode(ServerMessageSchema, { kind: { case: "document", value } }));
+    }
   }
 
   /** An envoy is whoever its certificate's key was pinned for, whatever its messages say. */
@@ -167,7 +179,11 @@ function isLasting({ status }: MusterError): boolean {
     status !== STATUS.overloaded;
 }
 
-function revoked({ hostname }: Envoy): MusterError {
+/** An envoy that is told `gone` stops for good, which one that was moved must not. */
+function revoked({ hostname, movedTo }: Envoy): MusterError {
+  if (movedTo) {
+    return new MusterError("unavailable", `${hostname} is moving to the bolt ${movedTo}`);
+  }
   return new MusterError("gone", `the certificate of ${hostname} has been revoked`, {
     hint: "To manage this host again, enrol it with a new token.",
   });

@@ -1,4 +1,5 @@
 import type { CheckIn, EnvoyBody, Hello, Notice } from "../../../contract/gen/agent_pb.ts";
+import type { SignedDocument } from "../../../contract/signed_document.ts";
 import type { NoticeKind, ResultKind } from "../../../contract/stream_kinds.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
@@ -33,6 +34,8 @@ const MOST_UNHEEDED = 10;
 export class Link {
   /** Where envoys get the files that they are entitled to. */
   readonly contentSources: ContentSource[] = [];
+  /** What an envoy that went to another bolt is told when it dials this one. */
+  ordersFor: (envoy: Envoy) => SignedDocument[] = () => [];
 
   readonly #meters: Meters;
   readonly #gate: Gate;
@@ -55,6 +58,7 @@ export class Link {
       greet: (session, hello) => this.#greet(session, hello),
       receive: (session, body, now) => this.#receive(session, body, now),
       farewell: (session) => this.#farewell(session),
+      ordersFor: (envoy) => this.ordersFor(envoy),
     });
     metrics.gauge("svc_streams_active", "Streams held", { read: () => gate.streams });
     metrics.gauge("svc_grpc_checkin_in_flight", "Streams whose first check-in is under way", {

@@ -23,6 +23,13 @@ export function memoryRuns(capacity: number): RunStore {
       latest.filter(({ seq, receivedAt, envoyId }) =>
         seq >= fromSeq && receivedAt >= since && (envoyIds?.includes(envoyId) ?? true)
       ).values().map(({ json, ...about }) => ({ ...about, report: JSON.parse(json) })),
+    latest: (limit) =>
+      latest.slice(-limit).reverse()
+        .map(({ envoyId, receivedAt, json }) => ({
+          envoyId,
+          receivedAt,
+          report: JSON.parse(json),
+        })),
     eventful: (limit) =>
       latest.filter(({ eventful }) => eventful).slice(-limit).reverse()
         .map(({ envoyId, receivedAt, json }) => ({

@@ -32,10 +32,11 @@ export interface NumberedRun extends StoredRun {
   seq: number;
 }
 
-/** Where runs are kept. `of` and `eventful` give the newest first. */
+/** Where runs are kept. `of`, `latest` and `eventful` give the newest first. */
 export interface RunStore {
   add(tx: Tx, run: StoredRun): void;
   of(envoyId: string, limit: number): RunReport[];
+  latest(limit: number): StoredRun[];
   /** The fleet's runs that changed something or failed, among its last {@link MOST_SCANNED}. */
   eventful(limit: number): StoredRun[];
   /** Those received since a time, from one place on, oldest first. They are read as needed. */
@@ -71,6 +72,12 @@ export function databaseRuns(db: Reader): RunStore {
         next = rows.length > 0 ? rows.at(-1)!.seq + 1 : undefined;
       }
     },
+    latest: (limit) =>
+      db.all<Omit<StoredRun, "report"> & { report: string }>(
+        `SELECT envoy_id AS envoyId, received_at AS receivedAt, report FROM runs
+          ORDER BY seq DESC LIMIT ?`,
+        limit,
+      ).map((row) => ({ ...row, report: JSON.parse(row.report) })),
     eventful: (limit) =>
       db.all<Omit<StoredRun, "report"> & { report: string }>(
         `SELECT envoy_id AS envoyId, received_at AS receivedAt, report FROM runs

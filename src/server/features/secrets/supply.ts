@@ -107,6 +107,11 @@ export class SecretSupply {
     if (problems.length > 0) throw problemsError("the tree", problems);
   }
 
+  /** Why a secret could not be given to a host now, if it could not. */
+  faultOf(path: string): Promise<string | undefined> {
+    return this.#read(path).then(() => undefined, describeError);
+  }
+
   /** Holds these secrets from now on, and no others. */
   want(paths: Iterable<string>): Promise<void> {
     this.#wanted = new Set(paths);

@@ -5,13 +5,19 @@ import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import { systemPages } from "./pages/mod.tsx";
 
-/** Routes about the server itself. `mounted` tells which routes this server has. */
-export function createSystem({ mounted }: { mounted(route: Route): boolean }): Feature {
+interface Deps {
+  /** Tells which routes this server has. */
+  mounted(route: Route): boolean;
+  boltId(): string;
+}
+
+/** Routes about the server itself. */
+export function createSystem({ mounted, boltId }: Deps): Feature {
   let document: ReturnType<typeof openApiDocument> | undefined;
   return {
     pages: systemPages,
     routes: [
-      handle(api.health, () => ({ status: "ok" as const, bolt_id: "" })),
+      handle(api.health, () => ({ status: "ok" as const, bolt_id: boltId() })),
       handle(api.openApi, () => document ??= openApiDocument(mounted)),
     ],
   };

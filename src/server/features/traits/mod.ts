@@ -1,14 +1,19 @@
 import { api } from "../../../contract/api.ts";
-import { splitPaths, traitsNotice, traitsWantedNotice } from "../../../contract/traits.ts";
+import {
+  splitPaths,
+  type Traits,
+  traitsNotice,
+  traitsWantedNotice,
+} from "../../../contract/traits.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
-import type { Database } from "../../platform/database/database.ts";
+import type { Database, Tx } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Link, Session } from "../link/mod.ts";
 import { inventoryResponse, selectEnvoys } from "./inventory.ts";
 import { traitsPages } from "./pages/mod.tsx";
-import { groupHashes, loadReports, readGroups, saveUpdate } from "./store.ts";
+import { groupHashes, loadReports, readGroups, type Report, saveUpdate } from "./store.ts";
 
 export { createCustomTraits } from "./custom.ts";
 export { selectEnvoys } from "./inventory.ts";
@@ -26,8 +31,16 @@ export interface TraitChanges {
   onChange(listener: (groups: string[], envoyId: string) => void): void;
 }
 
+/** An envoy's traits, as they go with it to another bolt. */
+export interface TraitTransfer {
+  pack(envoyId: string): Report & { groups: Traits } | null;
+  unpack(tx: Tx, envoyId: string, packed: Report & { groups: Traits }): void;
+}
+
 /** What hosts report about themselves. They send only the groups that have changed. */
-export function createTraits({ db, envoys, link, clock }: Deps): Feature & TraitChanges {
+export function createTraits(
+  { db, envoys, link, clock }: Deps,
+): Feature & TraitChanges & TraitTransfer {
   const listeners: ((groups: string[], envoyId: string) => void)[] = [];
   const reports = loadReports(db);
   const askedFor = new WeakMap<Session, string>();
@@ -52,6 +65,18 @@ export function createTraits({ db, envoys, link, clock }: Deps): Feature & Trait
   const collectedAt = (id: string): string | null => reports.get(id)?.collected_at ?? null;
   return {
     onChange: (listener) => listeners.push(listener),
+    pack(id): ReturnType<TraitTransfer["pack"]> {
+      const report = reports.get(id);
+      return report ? { ...report, groups: readGroups(db, [id]).get(id) ?? {} } : null;
+    },
+    unpack(tx, id, { groups, ...report }): void {
+      const removed = Object.keys(groupHashes(tx, id));
+      saveUpdate(tx, id, { ...report, changed: groups, removed });
+      tx.afterCommit(() => {
+        reports.set(id, report);
+        for (const listener of listeners) listener([...Object.keys(groups), ...removed], id);
+      });
+    },
     pages: traitsPages,
     routes: [
       handle(api.getTraits, ({ params }) => {

@@ -19,6 +19,7 @@ export const trustMigrations: Migrations = {
 };
 
 type Addresses = TrustBundle["servers"][number];
+type Bolts = NonNullable<TrustBundle["bolts"]>;
 
 interface Deps {
   db: Database;
@@ -35,11 +36,15 @@ export interface Trust {
   bundleFor(envoyId: string): StoredDocument;
   /** Puts a bundle in force that names these servers after this one. A standby puts none. */
   announce(others: Addresses[]): void;
+  /** Has the bundle name the spanner's other bolts, from the time that there is one. */
+  introduce(bolts: Bolts): void;
 }
 
 /** The trust bundle. It gets a new version when what it says changes, and envoys are sent that. */
 export function createTrust({ db, link, keys, addresses, ca, clock }: Deps): Trust {
   let current: OutgoingDocument | undefined;
+  let standbys: Addresses[] | undefined;
+  let bolts: Bolts = [];
   link.onConnect((session, { trustVersion }) => {
     if (current && trustVersion < current.serial) session.sendDocument(keys.trust, current);
   });
@@ -62,20 +67,31 @@ export function createTrust({ db, link, keys, addresses, ca, clock }: Deps): Tru
       return toStored(signDocument(keys.trust, { kind, envoyId, serial }, body));
     },
     announce(others): void {
-      const bundle: TrustBundle = {
-        servers: [addresses, ...others],
-        cas: [ca],
-        trust_keys: [keys.trust.publicKey],
-        policy_keys: [keys.policy.publicKey],
-        release_keys: [keys.release.publicKey],
-      };
-      const body = documentBody(bundle);
-      if (body.hash === current?.body.hash) return;
-      const serial = db.write((tx) => versionOf(tx, bundle, body.hash));
-      current = { kind: TRUST_DOCUMENT, serial, body };
-      void tellAll(current);
+      standbys = others;
+      putInForce();
+    },
+    introduce(others): void {
+      bolts = others;
+      putInForce();
     },
   };
+
+  function putInForce(): void {
+    if (!standbys) return;
+    const bundle: TrustBundle = {
+      servers: [addresses, ...standbys],
+      cas: [ca],
+      trust_keys: [keys.trust.publicKey],
+      policy_keys: [keys.policy.publicKey],
+      release_keys: [keys.release.publicKey],
+      bolts: bolts.length > 0 ? bolts : undefined,
+    };
+    const body = documentBody(bundle);
+    if (body.hash === current?.body.hash) return;
+    const serial = db.write((tx) => versionOf(tx, bundle, body.hash));
+    current = { kind: TRUST_DOCUMENT, serial, body };
+    void tellAll(current);
+  }
 
   async function tellAll(document: OutgoingDocument): Promise<void> {
     const pause = slicer();

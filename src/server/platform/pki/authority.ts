@@ -74,7 +74,7 @@ export class Authority {
 
   /** It is for clients only and carries no hostname, so that it can never pass as a server's. */
   issueForEnvoy(
-    envoy: { id: string; publicKey: x509.PublicKey },
+    envoy: { id: string; publicKey: Subject["publicKey"] },
     { now, validityMs }: { now: number; validityMs: number },
   ): Promise<string> {
     return this.#issue({

@@ -1,6 +1,8 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeAtomic } from "../../../lib/atomic_file.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
-import { Signer } from "../../../lib/signing.ts";
+import { generateSigningKey, Signer } from "../../../lib/signing.ts";
 
 /** One key for each kind of thing that envoys must believe, so that each can be rotated alone. */
 export const SIGNING_KEYS = ["trust", "policy", "release"] as const;
@@ -23,4 +25,16 @@ export function loadSigningKeys(root: string): SigningKeys {
     }
   };
   return { trust: load("trust"), policy: load("policy"), release: load("release") };
+}
+
+/** A key that not every server needs. */
+export function keyMadeIfMissing(root: string, file: string): Signer {
+  const path = join(root, file);
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    if (!existsSync(path)) writeAtomic(path, generateSigningKey());
+    return new Signer(Deno.readTextFileSync(path));
+  } catch (cause) {
+    throw new MusterError("invalid", `cannot use ${path}: ${describeError(cause)}`, { cause });
+  }
 }

@@ -1,8 +1,8 @@
 import { choice, section } from "../../../lib/scalars.ts";
 
 export const licenseSettings = section({
-  mode: choice(["local", "aggregate"])
-    .refine((mode) => mode === "local", "can be aggregate only in a spanner")
-    .prefault("local")
-    .describe("`local` counts this server's envoys. `aggregate` is refused outside a spanner."),
+  mode: choice(["local", "aggregate"]).prefault("local")
+    .describe(
+      "`local` counts this server's envoys. `aggregate` counts every bolt's, in a spanner.",
+    ),
 });

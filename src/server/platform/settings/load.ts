@@ -14,6 +14,7 @@ import { LocalStore } from "../secrets/local_store.ts";
 import { openBackend } from "../secrets/open.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 import { secretsSettings } from "./secrets.ts";
+import { spannerSettings } from "./spanner.ts";
 
 /** The server's settings, and the folder in which its relative paths start. */
 export interface Setup {
@@ -57,6 +58,18 @@ export class SettingsFile {
     const own = value === undefined ? value : { secrets: valueAt(value, ["secrets"]) };
     const schema = section({ secrets: secretsSettings });
     return openBackend(this.root, check(schema, this.path, { ...this.#yaml, value: own }).secrets);
+  }
+
+  /** Where the secrets and the ops-puddle are. This needs only their sections to be sound. */
+  stores(): { secrets: Settings["secrets"]; opsPuddleDir: string } {
+    const at = (...path: string[]): unknown => valueAt(this.#yaml.value ?? {}, path);
+    const value = {
+      secrets: at("secrets"),
+      spanner: { ops_puddle_dir: at("spanner", "ops_puddle_dir") ?? null },
+    };
+    const schema = section({ secrets: secretsSettings, spanner: spannerSettings });
+    const { secrets, spanner } = check(schema, this.path, { ...this.#yaml, value });
+    return { secrets, opsPuddleDir: spanner.ops_puddle_dir };
   }
 
   async load(askPassphrase?: AskPassphrase): Promise<Setup> {

@@ -18,6 +18,7 @@ import { scrierSettings } from "./scrier.ts";
 import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
 import { notificationsSettings, smtpSettings } from "./smtp.ts";
+import { checkSpanner, spannerSettings } from "./spanner.ts";
 import { streamEditSettings } from "./stream_edit.ts";
 import { swarmSettings } from "./swarm.ts";
 import { taskSettings } from "./task.ts";
@@ -32,6 +33,7 @@ export const settingsSchema = section({
   database: databaseSettings,
   backup: backupSettings,
   peers: peersSettings,
+  spanner: spannerSettings,
   secrets: secretsSettings,
   watcher: watcherSettings,
   publish: publishSettings,
@@ -55,7 +57,7 @@ export const settingsSchema = section({
   risk: riskSettings,
   swarm: swarmSettings,
   log: logSettings,
-}).superRefine(checkAuthMethod).superRefine(checkPeers);
+}).superRefine(checkAuthMethod).superRefine(checkPeers).superRefine(checkSpanner);
 
 /** Durations are in milliseconds. Paths are as written, and start at the server's folder. */
 export type Settings = z.output<typeof settingsSchema>;
