@@ -2,6 +2,7 @@ import { api } from "../src/contract/api.ts";
 import { ROLES } from "../src/contract/permissions.ts";
 import { createClient } from "../src/client/client.ts";
 import { assert, auditTypes, exits, motd, request, signedIn, startFleet } from "./support/mod.ts";
+import { metalOn } from "./support/sandgorgon.ts";
 
 /** Written out again, so that a slip in the product's own table is caught. */
 const HOLDERS = {
@@ -42,7 +43,7 @@ const PUBLIC = [
 ];
 
 Deno.test("every route gives 401 without credentials and 403 without its permission", async () => {
-  await using fleet = await startFleet();
+  await using fleet = await startFleet({ settings: metalOn() });
   const tokens = {};
   for (const role of ROLES.toReversed()) {
     tokens[role] = (await signedIn(fleet.server, role, role)).token;

@@ -6,6 +6,7 @@ import { form } from "./support/documents.ts";
 import { accessible, browse, sees, typeSignIn } from "./support/browser.ts";
 import { assert, lacks, signedIn, startFleet, treeOf, until } from "./support/mod.ts";
 import { crawl, fetchPage } from "./support/pages.ts";
+import { fillMetal, metalOn } from "./support/sandgorgon.ts";
 import { PASSWORD, session, visitor } from "./support/sign_in.ts";
 import { EVERYTHING_ON, fillSwarm } from "./support/swarm.ts";
 
@@ -39,7 +40,7 @@ async function hostileFleet() {
   const fleet = await startFleet({
     envoys: ["web-1"],
     tree,
-    settings: { ...EVERYTHING_ON, compliance: { standards: ["own"] } },
+    settings: { ...EVERYTHING_ON, ...metalOn(), compliance: { standards: ["own"] } },
   });
   const { server, api } = fleet;
   // Enrolment would refuse this name, so it goes straight into the database.
@@ -55,6 +56,7 @@ async function hostileFleet() {
     upload: form(filename, "a", { doc_type: MARKUP, links: ["own:a(1)"] }),
   });
   await fillSwarm(fleet, "web-1", filename);
+  await fillMetal(fleet, MARKUP);
   await api.recordEmergencyAccess({ reason: MARKUP });
   await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });

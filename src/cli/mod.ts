@@ -17,6 +17,7 @@ import { addFleetCommands } from "./overview.ts";
 import { addPeerCommands } from "./peer.ts";
 import { addQueryCommand } from "./query.ts";
 import { addRiskCommands } from "./risk.ts";
+import { addSandgorgonCommands } from "./sandgorgon.ts";
 import { addSchedulesCommands } from "./schedules.ts";
 import { addScrierCommands } from "./scrier.ts";
 import { addSecretsCommands } from "./secrets.ts";
@@ -48,6 +49,7 @@ export function addOperatorCommands(
   addQueryCommand(program);
   addRebootsCommands(program);
   addScrierCommands(program);
+  addSandgorgonCommands(program);
   addSwarmCommands(program);
   addNotifyCommands(program);
   addAskCommand(program);

@@ -29,6 +29,7 @@ import { queryApi } from "./query.ts";
 import { rebootsApi } from "./reboots.ts";
 import { riskApi } from "./risk.ts";
 import { runsApi } from "./runs.ts";
+import { sandgorgonApi } from "./sandgorgon.ts";
 import { schedulesApi } from "./schedules.ts";
 import { scrierApi } from "./scrier.ts";
 import { secretsApi } from "./secrets.ts";
@@ -75,6 +76,7 @@ export const api = {
   ...traitsApi,
   ...rebootsApi,
   ...scrierApi,
+  ...sandgorgonApi,
   ...taskResultsApi,
   ...tasksApi,
   ...workflowsApi,

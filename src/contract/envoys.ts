@@ -31,7 +31,7 @@ export const envoy = z.object({
 });
 export type EnvoyView = z.output<typeof envoy>;
 
-const tag = z.string().regex(
+export const tag = z.string().regex(
   /^[\p{L}\p{N}_][\p{L}\p{N}_.:/=@+-]{0,127}$/u,
   "must be up to 128 letters, digits and . _ : / = @ + -",
 );

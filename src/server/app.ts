@@ -40,6 +40,7 @@ import { createQuery } from "./features/query/mod.ts";
 import { createReboots, rebootsMigrations } from "./features/reboots/mod.ts";
 import { createRisk, riskMigrations } from "./features/risk/mod.ts";
 import { createRuns, runsMigrations } from "./features/runs/mod.ts";
+import { createSandgorgon, sandgorgonMigrations } from "./features/sandgorgon/mod.ts";
 import { createSchedules, schedulesMigrations } from "./features/schedules/mod.ts";
 import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
@@ -90,6 +91,7 @@ export const MIGRATIONS: readonly Migrations[] = [
   workflowsMigrations,
   schedulesMigrations,
   scrierMigrations,
+  sandgorgonMigrations,
   updatesMigrations,
   documentsMigrations,
   complianceMigrations,
@@ -286,6 +288,7 @@ export async function createApp(platform: Platform): Promise<App> {
     createPoolq({ ...platform, swarm }),
     createGitback({ swarm, puddles, clock }),
     createReboots({ db, envoys, link, clock }),
+    createSandgorgon({ ...platform, envoys, targets, agents, apiUrl, metrics }),
     createSystem({
       mounted: (route) => handlers.some((handler) => handler.route === route),
       boltId,

@@ -93,6 +93,20 @@ export function defineEnvoyCommands(envoy: Command): Command {
   command("stop", "Stop an envoy that no service manager runs", "")
     .action(async () => (await import("./stop.ts")).stop(await state()));
 
+  command("sanitize", "Destroy all data on disks, and read them back", "/dev/sdb --yes")
+    .argument("[disks...]", "their serials or paths")
+    .option("--list", "only list this machine's disks")
+    .option("--yes", "confirm that their data is to be destroyed")
+    .addOption(
+      new Option("--minimum <category>", "skip a disk that has no method as good (default: clear)")
+        .choices(["clear", "purge"]).conflicts("server"),
+    )
+    .option("--server <url>", "take orders from a server, with the token in MUSTER_ASSET_TOKEN")
+    .option("--ca <file>", "that server's CA certificate")
+    .option("--asset <id>", "this machine's asset")
+    .option("--json", "print the outcome as JSON")
+    .action(async (names, options) => (await import("./sanitize.ts")).sanitize(names, options));
+
   addSwarmCommands(envoy, state);
   envoy.command("as-user <user>", { hidden: true })
     .action(async (user: string) => (await import("../users/worker.ts")).work(user));

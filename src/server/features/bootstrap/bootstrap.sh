@@ -11,12 +11,14 @@ DIGESTS=''
 usage() {
   cat <<'USAGE'
 usage: sh -s -- [--token TOKEN] [--hostname NAME] [--prefix DIR] [--state-dir DIR] [--force]
+               [--at-boot]
 
   --token      from "muster enroll-token create"; not needed on a trusted network
   --hostname   the name to enrol under (default: this host's)
   --prefix     install as PREFIX/bin/muster-envoy (default: /usr/local)
   --state-dir  where the envoy keeps its key and policy (default: /var/lib/muster-envoy)
   --force      take a new identity, although this host has one
+  --at-boot    start nothing now, and have systemd start the envoy at the next boot
 USAGE
 }
 
@@ -26,12 +28,13 @@ misused() { say "error: $*"; usage >&2; exit 2; }
 has() { command -v "$1" >/dev/null 2>&1; }
 
 read_options() {
-  token=${MUSTER_ENROLL_TOKEN:-} name='' force=''
+  token=${MUSTER_ENROLL_TOKEN:-} name='' force='' at_boot=''
   unset MUSTER_ENROLL_TOKEN
   prefix=/usr/local state_dir=${MUSTER_STATE_DIR:-/var/lib/muster-envoy}
   while [ $# -gt 0 ]; do
     case $1 in
       --force) force=--force; shift; continue ;;
+      --at-boot) at_boot=yes; shift; continue ;;
       -h | --help) usage; exit 0 ;;
       --*=*) option=${1%%=*} value=${1#*=}; shift ;;
       --token | --hostname | --prefix | --state-dir)
@@ -92,7 +95,7 @@ download() {
 # A word for a unit file, in which % and $ would otherwise be expanded.
 unit_word() { printf '"%s"' "$(printf '%s' "$1" | sed 's/[\\"]/\\&/g; s/[%$]/&&/g')"; }
 
-start_with_systemd() {
+write_unit() {
   # ExecCondition keeps a revoked envoy from being restarted for ever.
   # KillMode=process spares the daemons that resources started when the envoy itself restarts.
   cat >/etc/systemd/system/muster-envoy.service <<UNIT
@@ -110,10 +113,21 @@ KillMode=process
 [Install]
 WantedBy=multi-user.target
 UNIT
+}
+
+start_with_systemd() {
+  write_unit
   systemctl daemon-reload
   systemctl enable --quiet muster-envoy.service
   systemctl restart muster-envoy.service
   say "The envoy runs as muster-envoy.service."
+}
+
+# For a system that is being installed, or an image, in which systemd is not running.
+start_at_boot() {
+  write_unit
+  systemctl enable --quiet muster-envoy.service
+  say "The envoy starts at the next boot, as muster-envoy.service."
 }
 
 start_directly() {
@@ -134,6 +148,7 @@ main() {
   umask 022
   read_options "$@"
   find_platform
+  [ -z "$at_boot" ] || has systemctl || fail "--at-boot needs systemd"
 
   # The self-extracting envoy unpacks into PREFIX/lib/muster when that folder is there.
   if ! mkdir -p "$prefix/bin" "$prefix/lib/muster" 2>/dev/null || [ ! -w "$prefix/bin" ]; then
@@ -152,7 +167,8 @@ main() {
   envoy=$prefix/bin/muster-envoy
   mv -f "$work/muster-envoy" "$envoy"
 
-  if [ -d /run/systemd/system ] && [ "$(id -u)" = 0 ]; then start_with_systemd
+  if [ -n "$at_boot" ]; then start_at_boot
+  elif [ -d /run/systemd/system ] && [ "$(id -u)" = 0 ]; then start_with_systemd
   else start_directly
   fi
 }

@@ -4,6 +4,7 @@ import { type RegisterDeps, registerRoutes } from "./register.ts";
 import { type TokenDeps, tokenRoutes } from "./token_routes.ts";
 
 export type { Referrals } from "./referral.ts";
+export { issueHostToken, tokenWasUsed, withdrawToken } from "./host_tokens.ts";
 export { enrollmentMigrations } from "./token_store.ts";
 
 /** How a host gets its identity. */

@@ -57,6 +57,10 @@ export function usableTokens(db: Reader, now: string): EnrollToken[] {
     .map(fromRow);
 }
 
+export function usesLeft(db: Reader, id: string): number | undefined {
+  return db.get<Row>(`${SELECT} WHERE id = ?`, id)?.uses_left;
+}
+
 export function spendToken(tx: Tx, id: string): void {
   tx.run("UPDATE enroll_tokens SET uses_left = uses_left - 1 WHERE id = ?", id);
 }

@@ -14,6 +14,7 @@ import { maintenanceSettings } from "./maintenance.ts";
 import { pathsSettings } from "./paths.ts";
 import { checkPeers, peersSettings } from "./peers.ts";
 import { publishSettings } from "./publish.ts";
+import { sandgorgonSettings } from "./sandgorgon.ts";
 import { scrierSettings } from "./scrier.ts";
 import { secretsSettings, watcherSettings } from "./secrets.ts";
 import { logSettings, serverSettings } from "./server.ts";
@@ -51,6 +52,7 @@ export const settingsSchema = section({
   paths: pathsSettings,
   stream_edit: streamEditSettings,
   scrier: scrierSettings,
+  sandgorgon: sandgorgonSettings,
   compliance: complianceSettings,
   export: exportSettings,
   grc: grcSettings,

@@ -1,0 +1,144 @@
+/** Assets from a CSV file, as spreadsheets save one. */
+import { Buffer } from "node:buffer";
+import { Readable } from "node:stream";
+import { CsvError, parse } from "csv-parse";
+import { inPieces } from "../../../../lib/byte_streams.ts";
+import { KIB } from "../../../../lib/bytes.ts";
+import { MusterError } from "../../../../lib/errors.ts";
+import { clip, decodeText } from "../../../../lib/text.ts";
+import { type Field, fieldOf, LISTS, plainCell, valueOf } from "./columns.ts";
+import { requireWithinLimit, type Row, rowsError, type Sheet } from "./sheet.ts";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const HEADER_WITHIN = 50;
+const LONGEST_ROW = 64 * KIB;
+const MOST_EMPTY_ROWS = 1_048_576;
+
+interface Header {
+  delimiter: string;
+  /** The line that it starts on, from 0. */
+  line: number;
+  cells: string[];
+  fields: (Field | undefined)[];
+}
+
+export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
+  const text = decodeText(bytes);
+  if (text.includes("\0")) {
+    throw new MusterError(
+      "invalid",
+      "that is not a CSV file, or is UTF-16 with no byte-order mark",
+      {
+        hint: 'In the spreadsheet, save it as "CSV UTF-8".',
+      },
+    );
+  }
+  const lines = text.slice(0, 4 * LONGEST_ROW).split("\n", HEADER_WITHIN);
+  const header = await findHeader(lines);
+  const { delimiter, line, cells: headings, fields } = header;
+  const sheet: Sheet = {
+    rows: [],
+    errors: [],
+    skipped: 0,
+    ignoredColumns: headings.filter((heading, at) => heading && !fields[at]).slice(0, 100)
+      .map((own) => clip(own, 100)),
+  };
+  const start = lines.slice(0, line).reduce((length, own) => length + own.length + 1, 0);
+  // A spreadsheet does not count the line that names the separator.
+  let row = line - Number(/^"?sep=/i.test(text));
+  try {
+    for await (const cells of records(text.slice(start), delimiter)) {
+      row++;
+      // Only its first line was read while it was looked for.
+      if (cells.every((cell, at) => plainCell(cell) === (headings[at] ?? ""))) continue;
+      if (cells.every((cell) => plainCell(cell) === "")) {
+        requireWithinLimit(row - MOST_EMPTY_ROWS);
+        continue;
+      }
+      requireWithinLimit(sheet.rows.length + sheet.errors.length + 1);
+      try {
+        sheet.rows.push({ row, fields: fieldsOf(header, cells) });
+      } catch (error) {
+        if (!(error instanceof MusterError)) throw error;
+        sheet.errors.push({ row, message: error.message });
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const message = error.code === "CSV_MAX_RECORD_SIZE"
+      ? "it is longer than 64 KiB, or has a quotation mark that is never closed"
+      : "it has a quotation mark that is never closed";
+    throw rowsError([...sheet.errors, { row: line + Number(error.records) + 1, message }]);
+  }
+  return sheet;
+}
+
+function records(text: string, delimiter: string): AsyncIterable<string[]> {
+  return Readable.from(inPieces(Buffer.from(text))).pipe(parse({
+    delimiter,
+    record_delimiter: "\n",
+    relax_column_count: true,
+    // For 19" and the like, in a cell that is not quoted.
+    relax_quotes: true,
+    // So that a quoted cell may follow a space.
+    ltrim: delimiter !== "\t",
+    max_record_size: LONGEST_ROW,
+  }));
+}
+
+/** The line with a serial column that has the most other known ones. Titles may stand above it. */
+async function findHeader(lines: string[]): Promise<Header> {
+  const candidates: Header[] = [];
+  for (const [line, text] of lines.entries()) {
+    for (const delimiter of DELIMITERS) {
+      const [found = []] = await Array.fromAsync(records(text, delimiter)).catch(() => []);
+      const cells = found.map(plainCell);
+      const fields = cells.map(fieldOf);
+      if (fields.includes("serial")) candidates.push({ delimiter, line, cells, fields });
+    }
+  }
+  const known = ({ fields }: Header): number => fields.filter(Boolean).length;
+  const [header] = candidates.sort((a, b) =>
+    known(b) - known(a) || b.cells.length - a.cells.length
+  );
+  if (!header) {
+    throw new MusterError(
+      "invalid",
+      `none of the first ${HEADER_WITHIN} rows has a column named "serial"`,
+      {
+        hint: "Commas, semicolons, tabs or bars may stand between the columns.",
+      },
+    );
+  }
+  const { fields, cells, line } = header;
+  const twice = fields.findIndex((own, at) =>
+    own && !LISTS.includes(own) && fields.indexOf(own) < at
+  );
+  if (twice < 0) return header;
+  const first = cells[fields.indexOf(fields[twice])];
+  const message = `the columns "${first}" and "${cells[twice]}" both give the ${fields[twice]}`;
+  throw rowsError([{ row: line + 1, message }]);
+}
+
+function fieldsOf({ fields, delimiter }: Header, cells: string[]): Row["fields"] {
+  if (cells.slice(fields.length).some((cell) => plainCell(cell) !== "")) {
+    throw new MusterError(
+      "invalid",
+      `it has more cells than the header. Put quotation marks around a cell that holds "${delimiter}"`,
+    );
+  }
+  const given: Row["fields"] = {};
+  for (const [at, field] of fields.entries()) {
+    if (!field || plainCell(cells[at] ?? "") === "") continue;
+    const value = valueOf(field, cells[at]!);
+    if (!Array.isArray(value)) given[field] = value;
+    else if (value.length > 0) given[field] = [given[field] ?? [], value].flat();
+  }
+  if (/^(grand |sub)?totals?\b:?( |$)/i.test(String(given.serial))) {
+    throw new MusterError(
+      "invalid",
+      `"${clip(String(given.serial), 50)}" is a sum, and no serial. Remove the row`,
+    );
+  }
+  return given;
+}

@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { readCsv } from "./csv.ts";
+
+const CLEAN = 'serial,mac,model\n007,001b21443a0f,"Größe, 19"""\nB2,,\n';
+const read = (content) => readCsv(Buffer.from(content));
+
+Deno.test("a file as spreadsheets save it gives what a clean one does", async () => {
+  const saved = {
+    clean: CLEAN,
+    "a byte-order mark and CRLF": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
+    "UTF-16 with tabs": Buffer.from(
+      '\ufeffserial\tmac\tmodel\r\n007\t001b21443a0f\tGröße, 19"\r\nB2',
+      "utf16le",
+    ),
+    "Windows-1252": Buffer.from(CLEAN, "latin1"),
+    semicolons: 'sep=;\nSerial Number;MAC Address; MODEL \n007;001b21443a0f;Größe, 19"\nB2;;',
+    "titles and empty rows": `Serial,,\n"Delivery 12, \nMarch\n,,\n${
+      CLEAN.replaceAll("\n", "\n,,\n\n")
+    }`,
+    "kept zeros": CLEAN.replace("007", '"=""007"""').replace("001b", "'001b"),
+    "spaces, and a header on each page":
+      'serial, mac, model\n 007\u00a0, 001b21443a0f, "Größe, 19"""\nserial,mac,model\nB2,,,,',
+  };
+  for (const [name, content] of Object.entries(saved)) {
+    const { rows, errors } = await read(content);
+    assert.deepEqual(errors, [], name);
+    assert.deepEqual(rows.map(({ fields }) => fields), [{
+      serial: "007",
+      macs: ["001b21443a0f"],
+      model: 'Größe, 19"',
+    }, { serial: "B2" }], name);
+  }
+});
+
+Deno.test("what a spreadsheet has spoilt is refused by its row, and not guessed at", async () => {
+  const { errors } = await read(
+    'serial,mac,model\nA,,"two\nlines"\n1.23457E+11\nB,1122334455\nC,,x,y\nTotal,,4',
+  );
+  assert.deepEqual(errors.map(({ row }) => row), [3, 4, 5, 6]);
+  assert.match(
+    errors.map(({ message }) => message).join(),
+    /rounded.*leading zeros.*more cells.*a sum/,
+  );
+});
+
+Deno.test("a file that cannot be read says why", async () => {
+  for (
+    const [content, status, message] of [
+      ["", 400, /column named "serial"/],
+      ["PK\x03\x04\0", 400, /not a CSV file/],
+      ["serial,S/N\nA,B", 400, /row 1: the columns "serial" and "S\/N"/],
+      ['serial,model\nA,b\nB,"c\nC,d', 400, /row 3: .*never closed/],
+      [`serial\n${"A\n".repeat(100_001)}`, 413, /at most 100,000 rows/],
+    ]
+  ) await assert.rejects(read(content), { status, message });
+});

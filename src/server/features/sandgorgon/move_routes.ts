@@ -1,0 +1,241 @@
+/** The moves that an admin asks for. */
+import { api } from "../../../contract/api.ts";
+import type { StartedAsset } from "../../../contract/sandgorgon.ts";
+import type { Image } from "../../../contract/sandgorgon_boot.ts";
+import { sameSerial } from "../../../contract/sandgorgon_disks.ts";
+import { MusterError } from "../../../lib/errors.ts";
+import { count, listSome } from "../../../lib/text.ts";
+import type { Actor } from "../../platform/caller.ts";
+import type { Tx } from "../../platform/database/database.ts";
+import { handle, type Handler } from "../../platform/http/handler.ts";
+import { requireAuthority } from "../../platform/pki/identity.ts";
+import type { Envoy } from "../envoys/mod.ts";
+import { linksFor } from "./boot/links.ts";
+import { requireMove } from "./lifecycle.ts";
+import type { Parts } from "./parts.ts";
+import { type AssetRecord, type Busy, newRecord, type Task, viewOf, type Work } from "./record.ts";
+import { assetWithEnvoy, assetWithSerial, awaitedHostnames, requireAsset } from "./store.ts";
+import { issueToken } from "./tokens.ts";
+
+const STATE_OF = {
+  commission: "commissioning",
+  install: "provisioning",
+  wipe: "decommissioning",
+} as const;
+
+interface Order {
+  task: Task;
+  image: Image | undefined;
+  by: Actor;
+  message: string;
+  changes?: Partial<AssetRecord>;
+}
+
+export function moveRoutes(parts: Parts): Handler[] {
+  const { db, editor, envoys, images, lifecycle, conductor, clock } = parts;
+
+  const revoke = (tx: Tx, envoy: Envoy | undefined, by: Actor): void => {
+    if (envoy?.revokedAt === null) envoys.revoke(tx, envoy, { by, now: clock() });
+  };
+  const ownEnvoy = ({ envoy_id }: AssetRecord): Envoy | undefined =>
+    envoy_id ? envoys.require(envoy_id) : undefined;
+
+  return [
+    handle(
+      api.commissionAsset,
+      ({ body: { id, image: wanted, ...fields }, caller }) =>
+        editor.edit({
+          find(): AssetRecord {
+            if (id !== undefined) return requireAsset(db, id);
+            const { serial } = fields;
+            if (!serial) throw new MusterError("invalid", '"serial" or "id" is required');
+            // Here it only names the asset, in any case.
+            delete fields.serial;
+            return assetWithSerial(db, serial) ?? newRecord(serial, clock());
+          },
+          fields,
+          by: caller,
+          finish(tx, asset): StartedAsset {
+            const image = wanted === undefined ? undefined : imageFor(parts, wanted, "wipe");
+            const message = image ? `Listing its disks with ${image.name}` : "Taking its inventory";
+            return start(parts, tx, asset, {
+              task: { kind: "commission" },
+              image,
+              by: caller,
+              message,
+            });
+          },
+        }),
+    ),
+
+    handle(
+      api.provisionAsset,
+      ({ params, body: { hostname, disk, ssh_keys, image: wanted }, caller }) =>
+        editor.alone(() =>
+          db.write((tx) => {
+            const asset = requireAsset(tx, params.id);
+            requireMove(asset, "provisioning");
+            requireAuthority(parts.identity);
+            const image = imageFor(parts, wanted, "install");
+            requireFreeHostname(parts, hostname);
+            return start(parts, tx, asset, {
+              task: { kind: "install", hostname, disk, sshKeys: ssh_keys },
+              image,
+              by: caller,
+              message: `Installing ${image.name} as ${hostname}`,
+              changes: { hostname, envoy_id: null, last_wipe: [] },
+            });
+          })
+        ),
+    ),
+
+    handle(api.decommissionAsset, ({ params, body, caller }) =>
+      editor.alone(async () => {
+        const found = requireAsset(db, params.id);
+        requireMove(found, "decommissioning");
+        requireConfirmed(found, body.confirm_serial);
+        const envoy = await envoyOn(parts, found, body.envoy);
+        return db.write((tx) => {
+          const asset = requireAsset(tx, found.id);
+          const serials = (body.disks ?? asset.inventory?.disks.map(({ serial }) => serial) ?? [])
+            .filter((own, at, all) => all.findIndex((other) => sameSerial(own, other)) === at);
+          if (serials.length === 0) {
+            throw new MusterError(
+              "invalid",
+              `"disks" is required, since none of ${asset.serial}'s is known`,
+              {
+                hint:
+                  "Name them by serial, or commission the asset with a wipe image, which lists them.",
+              },
+            );
+          }
+          const image = body.image === undefined
+            ? images.list().findLast(({ kind }) => kind === "wipe")
+            : imageFor(parts, body.image, "wipe");
+          for (const own of new Set([ownEnvoy(asset), envoy])) revoke(tx, own, caller);
+          const { minimum, destination } = body;
+          return start(parts, tx, asset, {
+            task: {
+              kind: "wipe",
+              disks: serials.map((serial) => ({ serial })),
+              minimum,
+              destination,
+            },
+            image,
+            by: caller,
+            message: `Sanitizing ${count(serials.length, "disk")}: ${listSome(serials, 24)}`,
+            changes: { hostname: envoy?.hostname ?? asset.hostname, envoy_id: null, last_wipe: [] },
+          });
+        });
+      })),
+
+    handle(api.returnAsset, ({ params, body, caller }) =>
+      db.write((tx) => {
+        const asset = requireAsset(tx, params.id);
+        requireMove(asset, "available");
+        if (asset.state === "deployed" || body.confirm_serial !== undefined) {
+          requireConfirmed(asset, body.confirm_serial);
+        }
+        revoke(tx, ownEnvoy(asset), caller);
+        return viewOf(lifecycle.move(tx, asset, {
+          to: "available",
+          by: caller,
+          message: asset.state === "decommissioned"
+            ? "Returned"
+            : "Returned, with its disks as they are",
+          changes: { hostname: null, envoy_id: null },
+        }));
+      })),
+
+    handle(api.cancelAssetWork, ({ params, caller }) =>
+      db.write((tx) => {
+        const asset = requireAsset(tx, params.id);
+        if (!asset.work) requireMove(asset, "failed");
+        conductor.fail(tx, asset as Busy, `${caller.name} cancelled the ${asset.state}`, caller);
+        return viewOf(requireAsset(tx, asset.id));
+      })),
+  ];
+}
+
+function start(parts: Parts, tx: Tx, asset: AssetRecord, order: Order): StartedAsset {
+  const { task, image, by, message, changes } = order;
+  const [to, now] = [STATE_OF[task.kind], parts.clock()];
+  requireMove(asset, to);
+  const work: Work = {
+    id: crypto.randomUUID(),
+    task,
+    phase: "preparing",
+    image: image?.name ?? null,
+    progress: "",
+    by: by.name,
+    startedAt: now,
+    expiresAt: now + parts.settings.sandgorgon.token_ttl,
+    told: [],
+  };
+  const busy = parts.lifecycle.move(tx, asset, { to, by, message, changes: { ...changes, work } });
+  tx.afterCommit(() => parts.conductor.prepare(busy as Busy));
+  const links = image || task.kind === "wipe"
+    ? linksFor(parts.bootUrl, asset.id, issueToken(tx, asset.id, "operator"))
+    : undefined;
+  return {
+    ...viewOf(busy),
+    boot_url: links && image ? links.boot : null,
+    script_url: links && task.kind !== "install" ? links.script : null,
+  };
+}
+
+function imageFor({ images, agents }: Parts, reference: string, use: "install" | "wipe"): Image {
+  const image = images.require(reference);
+  if ((image.kind === "wipe") !== (use === "wipe")) {
+    const needed = use === "wipe" ? "a wipe image" : "an installer";
+    throw new MusterError(
+      "invalid",
+      `"image" must be ${needed}, and ${image.name} is of the kind ${image.kind}`,
+    );
+  }
+  agents.require("linux", image.arch);
+  return image;
+}
+
+function requireFreeHostname({ db, envoys }: Parts, hostname: string): void {
+  if (envoys.holderOf(hostname)) {
+    throw new MusterError("conflict", `the hostname "${hostname}" is taken by an envoy`, {
+      hint: `Choose another, or run "muster envoys revoke ${hostname}" first.`,
+    });
+  }
+  if (awaitedHostnames(db).some((own) => own.hostname === hostname)) {
+    throw new MusterError("conflict", `another asset is being provisioned as "${hostname}"`);
+  }
+}
+
+function requireConfirmed({ serial }: AssetRecord, typed: string | undefined): void {
+  if (sameSerial(serial, typed ?? "")) return;
+  throw new MusterError("invalid", '"confirm_serial" must be the serial of this asset', {
+    hint: "Nothing was changed.",
+  });
+}
+
+/** The envoy that runs on a machine, which need not be one that was provisioned here. */
+async function envoyOn(
+  { db, envoys, targets }: Parts,
+  { id, serial, envoy_id }: AssetRecord,
+  named: string | undefined,
+): Promise<Envoy | undefined> {
+  const own = envoy_id ? envoys.require(envoy_id) : undefined;
+  if (named === undefined && own?.revokedAt === null) return own;
+  const found = named !== undefined
+    ? [envoys.require(named)]
+    // Any other character might mean something in a target.
+    : /^[\w .:/+-]+$/.test(serial)
+    ? await targets.select(`dmi.serial=${serial}`)
+    : [];
+  if (found.length > 1) {
+    const names = listSome(found.map(({ hostname }) => hostname));
+    throw new MusterError("conflict", `several envoys report the serial ${serial}: ${names}`, {
+      hint: 'Name the one to revoke as "envoy".',
+    });
+  }
+  const holder = found[0] && assetWithEnvoy(db, found[0].id);
+  if (!holder || holder.id === id) return found[0];
+  throw new MusterError("conflict", `${found[0]!.hostname} runs on the asset ${holder.serial}`);
+}
