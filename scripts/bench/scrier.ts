@@ -11,6 +11,8 @@ import { residentKib } from "./usage.ts";
 
 const KEYSTROKES = 300;
 const MEGABYTES = 200;
+/** Memory is flat if its peak is the same for this many times as much. */
+const TIMES = 5;
 const ECHO = "stty raw -echo; printf '!'; cat";
 
 export async function scrier(executables: Executables): Promise<Figures> {
@@ -65,7 +67,9 @@ async function measure(executables: Executables): Promise<Figures> {
       figures[`${name}_mb_per_s`] = Math.round(MEGABYTES * 1000 / await copy);
     }
   }
-  return figures;
+  const more = `head -c ${TIMES * MEGABYTES}000000 /dev/urandom | ssh "$@" web-1 "cat >/dev/null"`;
+  const stream = succeeding(run(["sh", "-c", more, "sh", ...ways.proxy], { cwd: server.folder }));
+  return { ...figures, ...await meanwhile(fleet, `${TIMES * MEGABYTES}_mb_up_proxy`, stream) };
 }
 
 /** The ways take turns, key by key, so that all meet the same load. */
@@ -108,18 +112,27 @@ async function keystrokes(cwd: string, ways: Record<string, string[]>): Promise<
 async function meanwhile(fleet: Fleet, name: string, work: Promise<unknown>): Promise<Figures> {
   const api = createClient(fleet.server.connection);
   const timings: number[] = [];
-  let [working, server, envoy] = [true, 0, 0];
+  let [working, server, envoy, proxy] = [true, 0, 0, 0];
   work.finally(() => working = false).catch(() => {});
   for (; working; await sleep(200)) {
     timings.push(await timed(() => api.listSnapshots({ id: "web-1" })));
     server = Math.max(server, residentKib(fleet.server.process!.pid));
     envoy = Math.max(envoy, residentKib(fleet.envoy("web-1").process!.pid));
+    proxy = Math.max(proxy, await proxyKib());
   }
   return {
     [`${name}_question_p50_ms`]: percentile(timings, 50),
     [`${name}_server_peak_mib`]: Math.round(server / 1024),
     [`${name}_envoy_peak_mib`]: Math.round(envoy / 1024),
+    [`${name}_cli_peak_mib`]: Math.round(proxy / 1024),
   };
+}
+
+/** The resident memory of the `ProxyCommand`, or 0 while there is none. */
+async function proxyKib(): Promise<number> {
+  const { stdout } = await run(["ps", "-eo", "rss=,args="]);
+  const own = stdout.split("\n").filter((line) => line.includes(" scrier proxy web-1 "));
+  return Math.max(0, ...own.map((line) => parseInt(line)));
 }
 
 function percentile(timings: number[], percent: number): number {

@@ -107,6 +107,8 @@ async function runOpenSsh(opened: Opened, words: string[], key?: string): Promis
     ...[...where, "ControlPath=none"].flatMap((option) => ["-o", option]),
     // The envoy's certificate has vouched for the host. A key that has changed is still refused.
     ...["-o", "StrictHostKeyChecking=accept-new", "-p", String(port), "-l", os_user],
+    // A command gets a terminal too, as it does when the server is the client.
+    ...Deno.stdin.isTerminal() && Deno.stdout.isTerminal() ? ["-t"] : [],
     ...key ? ["-i", key.replace(/\.pub$/, "")] : [],
     ...["--", hostname, ...words],
   ];

@@ -60,7 +60,10 @@ const connectRequest = z.strictObject({
   cols: cells.default(80),
   rows: cells.default(24),
   term: z.string().regex(/^[\w.+-]{1,64}$/, "must be a terminal type").default("xterm-256color"),
-  command: z.string().min(1).max(8192).optional().describe("What a terminal runs, if not a shell"),
+  command: z.string().min(1).max(8192).optional().describe(
+    "What a terminal runs, if not a shell. With the raw relay only `cli` may give one, which it " +
+      "runs itself",
+  ),
   username: z.string().max(256).optional().describe("For RDP through guacd"),
   password: z.string().max(1024).optional().describe("For RDP through guacd. It is not stored"),
 });

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import { once } from "node:events";
 import { connect } from "node:net";
 import { addOsUser, startSshd } from "../../scripts/fleet/sshd.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "../support/browser.ts";
@@ -15,7 +14,8 @@ const RDP_REQUEST = Buffer.from("030000130ee000000000000100080001000000", "hex")
 async function negotiate(socket) {
   socket.on("error", () => {}).write(RDP_REQUEST);
   let answer = Buffer.alloc(0);
-  while (answer.length < 19) answer = Buffer.concat([answer, (await once(socket, "data"))[0]]);
+  socket.on("data", (bytes) => answer = Buffer.concat([answer, bytes]));
+  await until("xrdp answers", () => answer.length >= 19);
   assert.deepEqual([answer[5], answer[11]], [0xd0, 2], answer.toString("hex"));
   return answer.readUInt32LE(15);
 }

@@ -74,6 +74,12 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     await sh(`kill $(cat /proc/${terminal.pid}/task/*/children) || true`);
   });
 
+  await step("piped input ends, with or without a last newline", async () => {
+    for (const stdin of ["one\ntwo", "one two\n"]) {
+      await exits(run([...ssh, "--", "echo words=$(wc -w)"], { env, stdin }), 0, /words=2/);
+    }
+  });
+
   await step("a generated key is gone as soon as it has logged in", async () => {
     const session = await settled(api, await api.openRemoteSession(request));
     assert.equal(session.status, "ready", session.error);
@@ -187,6 +193,21 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     // OpenSSH finds its known hosts by the user's entry, which is the scratch system's here.
     await sh(`mkdir -p /var/root; sed -i 's|:/root:|:/var/root:|' /etc/passwd`);
     await exits(run([...ssh, "--key", key, "--", "id -un; exit 3"], { env }), 3, /^deploy$/m);
+    assert.match(JSON.stringify(await audited(api, "scrier.start")), /id -un; exit 3/);
+    await assert.rejects(
+      api.openRemoteSession({ ...request, ssh_public_key: publicKey, command: "id" }),
+      { status: 400 },
+    );
+
+    const line = `${ssh.join(" ")} --key ${key} -- 'tty; sleep 600'`;
+    await using terminal = new Process(
+      ["sh", "-c", 'sleep 600 | script -qfc "$0" /dev/null', line],
+      { env },
+    );
+    await until("it has a terminal", () => terminal.stdout.includes("/dev/pts/"));
+    await noKeyIsLent();
+    assert.equal((await api.listRemoteSessions()).sessions[0].status, "ready");
+    await sh(`kill $(cat /proc/${terminal.pid}/task/*/children) || true`);
   });
 
   await step("a recording survives the server's crash", async () => {

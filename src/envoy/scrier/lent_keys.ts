@@ -13,7 +13,7 @@ import { LENT_KEYS_FILE, LENT_LINES } from "../state/lent_lines.ts";
 import type { Deps } from "./mod.ts";
 
 /** As long as sshd waits for a login, unless it is told otherwise. */
-const LOAN_MS = 2 * MINUTE;
+export const LOAN_MS = 2 * MINUTE;
 
 const loans = z.array(z.object({ session: z.string(), path: z.string(), line: z.string() }));
 type Loans = z.output<typeof loans>;

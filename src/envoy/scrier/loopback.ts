@@ -2,11 +2,11 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { SECOND } from "../../lib/duration.ts";
-import { describeError, errorCode, MusterError, unlessMissing } from "../../lib/errors.ts";
+import { describeError, errorCode, MusterError } from "../../lib/errors.ts";
 import type { OsAccount } from "../../lib/os_accounts.ts";
+import { socketsOn } from "./socket_table.ts";
 
 const DIAL_MS = 10 * SECOND;
-const LISTENING = "0A";
 
 /**
  * Connects to this host and no other. Linux has all of 127/8, so there a connection can come from
@@ -40,15 +40,7 @@ export async function dialLoopback(
 
 /** Anyone may listen on a free high port, pose as sshd there, and read what an admin types. */
 export function refuseImpostor(port: number, account: OsAccount): void {
-  const suffix = `:${port.toString(16).toUpperCase().padStart(4, "0")}`;
-  const stranger = ["tcp", "tcp6"]
-    .flatMap((table) =>
-      unlessMissing(() => Deno.readTextFileSync(`/proc/net/${table}`))?.split("\n") ?? []
-    )
-    .filter((line) => line.includes(suffix))
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, local, , state]) => state === LISTENING && local?.endsWith(suffix))
-    .map((fields) => Number(fields[7]))
+  const stranger = socketsOn(port).filter(({ listening }) => listening).map(({ uid }) => uid)
     .find((uid) => uid !== 0 && uid !== account.id);
   if (stranger === undefined) return;
   throw new MusterError(

@@ -4,6 +4,7 @@ import { sendFrame, tunnelOver } from "../../contract/scrier_tunnel.ts";
 import { SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { accountFor, LentKeys } from "./lent_keys.ts";
+import { onLogin } from "./login_watch.ts";
 import { dialLoopback, refuseImpostor } from "./loopback.ts";
 import type { Deps } from "./mod.ts";
 
@@ -27,6 +28,7 @@ export class Tunnels {
       if (login && account) {
         refuseImpostor(port, account);
         this.#keys.lend({ session, account, key: login.key, from: socket.localAddress! });
+        onLogin(socket, account, () => this.#keys.takeBack(session));
       }
       this.#join(session, socket);
     } catch (error) {

@@ -47,7 +47,7 @@ export function planSession(deps: Deps, request: ConnectRequest, caller: Caller)
 
 function loginOf(
   { db, settings }: Deps,
-  { client, ssh_public_key }: ConnectRequest,
+  { client, ssh_public_key, command }: ConnectRequest,
   caller: Caller,
 ): Pick<Plan, "relay" | "osUser" | "key"> {
   const osUser = osUserOf(db, ownerOf(caller));
@@ -60,6 +60,11 @@ function loginOf(
   const useStored = client === "proxy" || (client === "cli" && !settings.scrier.recording_enabled);
   const key = ssh_public_key ||
     (useStored && caller.userId && findUser(db, caller.userId)?.ssh_public_key);
+  if (key && command && client !== "cli") {
+    throw new MusterError("invalid", '"command" cannot be run for the holder of a key', {
+      hint: "Give it to your own SSH client.",
+    });
+  }
   if (key) return { relay: "raw", osUser, key: key.split(" ", 2).join(" ") };
   if (client !== "proxy") return { relay: "terminal", osUser };
   throw new MusterError("conflict", `${caller.name} has no stored SSH key`, {

@@ -70,7 +70,7 @@ export class Sessions {
         session_id: id,
         ...what,
         recorded,
-        command: relay === "terminal" ? request.command : undefined,
+        command: request.command,
         key: plan.key && fingerprint(plan.key),
       });
     });

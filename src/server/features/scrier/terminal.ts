@@ -12,6 +12,7 @@ import type { Relay } from "./relay.ts";
 
 const LOGIN_MS = 30 * SECOND;
 const END_OF_INPUT = "\x04";
+const NEWLINE = 0x0a;
 
 interface Login extends Lifetime {
   plan: Plan;
@@ -112,7 +113,10 @@ function show(
   channel.stderr.resume();
   channel.on("error", () => {}).on("close", () => stream.end());
   stream.on("drain", () => channel.resume()).on("finish", () => session.end(ending));
-  stream.on("end", () => channel.writable && channel.write(END_OF_INPUT));
+  // In the middle of a line, the first of these only hands the line over.
+  let midLine = false;
+  stream.on("data", (bytes: Buffer) => midLine = bytes.at(-1) !== NEWLINE);
+  stream.on("end", () => channel.writable && channel.write(END_OF_INPUT.repeat(midLine ? 2 : 1)));
   stream.pipe(channel, { end: false });
 }
 
