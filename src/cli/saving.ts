@@ -1,4 +1,5 @@
 /** Writing a download where the operator wants it. */
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { AtomicFile } from "../lib/atomic_file.ts";
@@ -13,10 +14,13 @@ export const OUTPUT_OPTION = [
   'where to write it, or "-" for standard output (default: its own name, here)',
 ] as const;
 
-/** A download that breaks off leaves no file. One under its own name replaces none. */
+/**
+ * A download that breaks off, or lacks the digest that it should have, leaves no file. One under its
+ * own name replaces none.
+ */
 export async function save(
   response: Response,
-  { output, json }: { output?: string; json?: boolean },
+  { output, json, sha256 }: { output?: string; json?: boolean; sha256?: string },
 ): Promise<void> {
   const body = response.body!;
   if (output === "-") {
@@ -31,10 +35,12 @@ export async function save(
     });
   }
   using file = new AtomicFile(path);
+  const digest = createHash("sha256");
   let size = 0;
   try {
     for await (const chunk of body) {
       file.write(chunk);
+      if (sha256) digest.update(chunk);
       size += chunk.length;
     }
   } catch (cause) {
@@ -42,7 +48,10 @@ export async function save(
       hint: "Nothing was saved. The server's log may have the cause.",
     });
   }
+  if (sha256 && digest.digest("hex") !== sha256) {
+    throw new MusterError("invalid", "what arrived has another digest, and was not saved");
+  }
   file.commit();
-  if (json) printJson({ path, size });
+  if (json) printJson({ path, size, sha256 });
   else remark(`Saved ${path} (${formatBytes(size)}).`);
 }

@@ -77,10 +77,9 @@ export function addCuratorCommands(noun: Command): void {
     does: "Download a file through the server",
     example: "DIGEST app.tgz",
   })
-    .action(async (sha256: string, path: string, options) => {
-      const { saveVerified } = await import("../swarm/save.ts");
-      await saveVerified((await (await server()).artifactBlob({ sha256 })).body!, { path, sha256 });
-      show(options, { path, sha256 }, () => print(path));
+    .action(async (sha256: string, output: string, options) => {
+      const { save } = await import("./saving.ts");
+      await save(await (await server()).artifactBlob({ sha256 }), { ...options, output, sha256 });
     });
 
   verb(noun, "fleet", { does: "Show who publishes and pulls, and what retention has taken" })

@@ -18,11 +18,14 @@ export function messageStatement(id: string): Statement {
   return statement("message", id);
 }
 
-export function requireSize(body: string, limit: number): void {
+export function requireSize(body: string, limit: number, fields?: Record<string, unknown>): void {
   const size = Buffer.byteLength(body);
   if (size <= limit) return;
   const message = `the message has ${size} bytes, and may have at most ${formatBytes(limit)}`;
-  throw new MusterError("tooLarge", message, { hint: "The limit is swarm.poolq.max_msg_bytes." });
+  throw new MusterError("tooLarge", message, {
+    hint: "The limit is swarm.poolq.max_msg_bytes.",
+    fields,
+  });
 }
 
 /**

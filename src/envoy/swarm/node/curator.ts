@@ -43,9 +43,7 @@ export class Curator {
     const { local, server, orders } = parts;
     const shelf = this.shelf = new Shelf(parts);
     const allow = (asker: Caller): void => requireGrant(parts, asker, "curator");
-    content.pins.push(() =>
-      shelf.all().flatMap((own) => shelf.filesOf(own).filter((id) => own.pushed.includes(id)))
-    );
+    content.pins.push(() => shelf.pinned());
     // Room that is made for other content must not take a file between its arrival and its entry.
     content.pins.push(() => this.#brought.values());
     content.withheld.push((id) =>
@@ -94,9 +92,7 @@ export class Curator {
       if (founderOf(publisher, chain) !== puddles.founderFor(asker)) {
         throw new MusterError("forbidden", "that artifact is another puddle's");
       }
-      await server.ask((api, signal) => api.putCatalogEntry({ entry, user: asker.user!, signal }));
-      const pushed = new Set([...shelf.get(id)?.pushed ?? [], brought ?? []].flat());
-      shelf.keep(entry, { pushed: [...pushed] });
+      await shelf.publish(entry, { user: asker.user!, file: brought });
       parts.changed();
       return {};
     });
@@ -142,6 +138,10 @@ export class Curator {
   held(): string[] {
     const ids = new Set(this.shelf.all().flatMap((own) => this.shelf.filesOf(own)));
     return [...ids].filter((id) => this.content.store.has(id)).sort();
+  }
+
+  async settlePushes(): Promise<void> {
+    if (await this.shelf.settle([...this.#brought.values()])) this.parts.changed();
   }
 
   /** A tag that was set on another envoy may be all that keeps a file that was pushed here. */

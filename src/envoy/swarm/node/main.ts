@@ -147,6 +147,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
     }
     heard = peersVersion;
     await poolq.shareAll();
+    await curator.settlePushes();
   });
   void repeatedly(
     "tidy up",

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { z } from "zod/v4";
 import {
   type Message,
@@ -32,7 +32,8 @@ export class TopicLog {
   constructor(topics: string, readonly id: string) {
     this.#folder = `${topics}/${id}`;
     this.#file = new JsonFile(`${this.#folder}/head.json`, head);
-    this.#head = this.#file.read();
+    this.#head = this.#file.readIfSound();
+    if (!this.#head && existsSync(this.#file.path)) this.abandon();
   }
 
   get head(): Readonly<Head> | undefined {
@@ -90,6 +91,8 @@ export class TopicLog {
     const { body: _body, signature: _signature, ...last } = closing;
     const first = held?.first ?? opening.seq;
     this.#save({ topic, last, first, shared: shared ? last.seq : held?.shared ?? 0 });
+    if (this.setAside === 0) return;
+    for (const own of messages) unlessMissing(() => Deno.removeSync(this.#asideFor(own.seq, own)));
   }
 
   /** Goes on from the server's head, where the messages up to it can no longer be had. */
@@ -107,15 +110,17 @@ export class TopicLog {
     if (this.#head && seq !== this.#head.shared) this.#save({ ...this.#head, shared: seq });
   }
 
-  /** The log has parted from the server's. It starts over, and what only it had is kept apart. */
+  /**
+   * Starts over, when the log has parted from the server's or its head is damaged. Every message is
+   * set aside, since this may be its only copy. Those that come back are taken out again.
+   */
   abandon(): void {
-    if (!this.#head) return;
-    const { shared, last } = this.#head;
-    for (let seq = shared + 1; seq <= last.seq; seq++) {
-      const own = this.#message(seq).read();
-      if (!own) continue;
+    for (const seq of this.#numbers()) {
+      const file = this.#message(seq);
       Deno.mkdirSync(`${this.#folder}/set-aside`, { recursive: true });
-      new JsonFile(`${this.#folder}/set-aside/${seq}-${own.msg_id}.json`, message).write(own);
+      // A link, so that a crash here leaves the log whole.
+      const aside = this.#asideFor(seq, file.readIfSound());
+      if (!existsSync(aside)) Deno.linkSync(file.path, aside);
     }
     this.#file.remove();
     this.#removeBefore(Infinity);
@@ -133,9 +138,16 @@ export class TopicLog {
   }
 
   #removeBefore(seq: number): void {
-    for (const name of unlessMissing(() => readdirSync(this.#folder)) ?? []) {
-      if (parseInt(name) < seq) Deno.removeSync(`${this.#folder}/${name}`);
-    }
+    for (const own of this.#numbers()) if (own < seq) this.#message(own).remove();
+  }
+
+  #numbers(): number[] {
+    const names = unlessMissing(() => readdirSync(this.#folder)) ?? [];
+    return names.filter((name) => /^\d+\.json$/.test(name)).map((name) => parseInt(name));
+  }
+
+  #asideFor(seq: number, own: Message | undefined): string {
+    return `${this.#folder}/set-aside/${seq}-${own?.msg_id ?? "damaged"}.json`;
   }
 
   #save(next: Head): void {

@@ -2,7 +2,7 @@
 import type { Peer } from "../../../contract/swarm.ts";
 import { type Page, page as pageSchema, type TopicSummary } from "../../../contract/swarm_poolq.ts";
 import { SECOND } from "../../../lib/duration.ts";
-import { hasStatus, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { verifyPage } from "../../../swarm/messages.ts";
 import { forPeers } from "../verbs.ts";
 import type { Parts } from "./parts.ts";
@@ -84,27 +84,41 @@ async function follow(
   }
 }
 
-/** Sends the server what it lacks. Messages that another envoy's came before are set aside. */
-export async function share({ server, log: journal }: Parts, log: TopicLog): Promise<void> {
-  for (let looked = false; log.unsent > 0;) {
+/**
+ * Sends the server what it lacks. Messages that another envoy's came before are set aside, and so
+ * are those from the first that it will never take.
+ */
+export async function share(parts: Parts, log: TopicLog): Promise<void> {
+  const { server, log: journal } = parts;
+  for (let looked = false, refused = Infinity; log.unsent > 0;) {
     const { first, shared } = log.head!;
-    const page = log.page(shared + 1)!;
-    if (page.messages.length === 0) return;
-    const oldest = page.messages[0]!.seq === first;
-    try {
-      await server.ask((api, signal) => api.appendToTopic({ ...page, oldest, signal }));
-      log.markShared(page.messages.at(-1)!.seq);
-    } catch (error) {
-      if (!hasStatus(error, STATUS.conflict)) throw error;
-      const theirs = error.fields.head_seq;
-      // A server that has been restored may just be further behind than we thought.
-      if (!looked && typeof theirs === "number" && theirs < shared) {
-        looked = true;
-        log.markShared(theirs);
+    const { topic, messages: all } = log.page(shared + 1)!;
+    if (all.length === 0) return;
+    const messages = all.filter(({ seq }) => seq < refused);
+    if (messages.length > 0) {
+      const oldest = messages[0]!.seq === first;
+      try {
+        await server.ask((api, signal) => api.appendToTopic({ topic, messages, oldest, signal }));
+        log.markShared(messages.at(-1)!.seq);
         continue;
+      } catch (error) {
+        const { head_seq: theirs, refused_seq } = error instanceof MusterError ? error.fields : {};
+        if (typeof refused_seq === "number" && refused_seq < refused) {
+          journal.warn("the server refuses a message", { topic: log.id, seq: refused_seq, error });
+          refused = refused_seq;
+          continue;
+        }
+        if (!hasStatus(error, STATUS.conflict)) throw error;
+        // A server that has been restored may just be further behind than we thought.
+        if (!looked && typeof theirs === "number" && theirs < shared) {
+          looked = true;
+          log.markShared(theirs);
+          continue;
+        }
       }
-      journal.warn("set aside messages that came second", { topic: log.id, count: log.unsent });
-      log.abandon();
     }
+    journal.warn("set aside messages", { topic: log.id, count: log.unsent });
+    log.abandon();
+    await catchUp(parts, log);
   }
 }

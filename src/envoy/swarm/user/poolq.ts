@@ -164,7 +164,7 @@ export async function status(state: StateFolder, { json }: Options): Promise<voi
     print(
       paint(
         "yellow",
-        `${name}: ${count(set_aside, "message")} lost their numbers to another envoy's`,
+        `${name}: ${count(set_aside, "message")} that the topic went on without`,
       ),
       `; see ${where}`,
     );

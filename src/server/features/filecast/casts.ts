@@ -241,6 +241,8 @@ async function* within(
   for await (const piece of content) {
     requireWithin(quota, size += piece.length);
     yield piece;
+    // It has been written. Left to the garbage collector, such pieces pile up to 64 MiB.
+    if (piece.buffer instanceof ArrayBuffer) piece.buffer.transfer(0);
   }
 }
 

@@ -4,7 +4,10 @@ import { laterOf, requireSize, verifyPage } from "../../../swarm/messages.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import { append, headOf, messagesOf, summaryOf } from "./store.ts";
 
-/** Adds what is new in a page. It may be sent twice. A 409 carries `head_seq`. */
+/**
+ * Adds what is new in a page. It may be sent twice. A 409 carries `head_seq`, and a
+ * refusal that no retry can mend carries `refused_seq`.
+ */
 export function takePage(
   tx: Tx,
   { topic: offered, messages: all, oldest }: Page & { oldest: boolean },
@@ -37,9 +40,10 @@ export function takePage(
   if (held.some(({ from }) => from === signer)) {
     throw new MusterError("forbidden", "the key that signed this has been retired", {
       hint: 'Bring the new one here with "muster-envoy puddle join".',
+      fields: { refused_seq: messages[0]!.seq },
     });
   }
-  for (const { body } of messages) requireSize(body, maxBytes);
+  for (const { body, seq } of messages) requireSize(body, maxBytes, { refused_seq: seq });
   if (head && summaryOf(tx, head).message_count >= MOST_MESSAGES) {
     throw new MusterError(
       "overloaded",

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { api } from "../../../contract/api.ts";
 import { type Member, OCTETS } from "../../../contract/swarm.ts";
 import { count, listSome } from "../../../lib/text.ts";
+import { release } from "../../../swarm/chunks.ts";
 import { type Finding, pass, skip, warn } from "../../platform/checks.ts";
 import type { Feature } from "../../platform/feature.ts";
 import type { Authenticate } from "../../platform/http/access.ts";
@@ -86,9 +87,17 @@ export async function createSwarm(deps: Deps): Promise<Feature & Substrate> {
       handle(api.swarmChunk, async (context) => {
         const { params, query } = context;
         const bytes = await origin.part(tickets.envoyOf(context), { ...params, ...query });
-        const headers = { "content-type": OCTETS.contentType };
-        return new Response(bytes as Uint8Array<ArrayBuffer>, { headers });
+        const headers = { "content-type": OCTETS.contentType, "content-length": `${bytes.length}` };
+        return new Response(onceThenFreed(bytes), { headers });
       }, tickets.admits),
     ],
   };
+}
+
+/** A response would copy plain bytes, and leave both copies to the garbage collector. */
+function onceThenFreed(chunk: Uint8Array): ReadableStream<Uint8Array> {
+  return ReadableStream.from((function* (): Generator<Uint8Array> {
+    yield chunk;
+    release(chunk);
+  })());
 }

@@ -2,7 +2,7 @@ import type { Urgency } from "../../../contract/swarm.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import { HOUR, SECOND } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
-import { CHUNK_BYTES } from "../../../swarm/chunks.ts";
+import { CHUNK_BYTES, chunkCount } from "../../../swarm/chunks.ts";
 import type { BlobStore } from "../../../swarm/store.ts";
 import { Throttle } from "../../../swarm/throttle.ts";
 import type { Envoy } from "../envoys/mod.ts";
@@ -39,15 +39,19 @@ export class Origin {
     let store: BlobStore | undefined;
     for (const source of this.sources) store ??= await source(envoy, { id, urgency });
     const list = index === "list" && store?.listOf(id);
-    if (list) return this.#counted(list);
-    if (!store?.has(id) || !/^\d{1,6}$/.test(index)) {
+    if (list) return this.#count(list.length).then(() => list);
+    if (
+      !store?.has(id) || !/^\d{1,6}$/.test(index) || Number(index) >= chunkCount(store.progress(id))
+    ) {
       throw new MusterError("notFound", "the server does not have that for this envoy");
     }
     if (this.#waiting >= MOST_WAITING) throw new MusterError("overloaded", "the server is busy");
     this.#waiting++;
     try {
       this.#allot(envoy, { id, index: Number(index), urgency });
-      return await this.#counted(await store.read(id, Number(index)));
+      // Read only when its turn has come, so that those who wait hold no memory.
+      await this.#count(Math.min(CHUNK_BYTES, store.progress(id) - Number(index) * CHUNK_BYTES));
+      return await store.read(id, Number(index));
     } finally {
       this.#waiting--;
     }
@@ -55,7 +59,10 @@ export class Origin {
 
   /** A download that is no part of a swarm's transfer, under the same cap. */
   async *paced(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    for await (const chunk of chunks) yield await this.#counted(chunk);
+    for await (const chunk of chunks) {
+      await this.#count(chunk.length);
+      yield chunk;
+    }
   }
 
   #allot(
@@ -74,9 +81,8 @@ export class Origin {
     chunks.set(index, { to: envoy, at: now });
   }
 
-  async #counted(bytes: Uint8Array): Promise<Uint8Array> {
-    await this.#throttle.take(bytes.length);
-    this.sentBytes += bytes.length;
-    return bytes;
+  async #count(bytes: number): Promise<void> {
+    await this.#throttle.take(bytes);
+    this.sentBytes += bytes;
   }
 }
