@@ -35,7 +35,7 @@ export async function checkin(executables: Executables, args: string[]): Promise
   const resident: number[] = [];
   let offline = 0;
   for (let second = 1; second <= seconds; second++) {
-    await sleep(started + second * SECOND - performance.now());
+    await sleep(Math.max(0, started + second * SECOND - performance.now()));
     resident.push(residentKib(pid));
     if (second % 10 > 0 && second + 1 <= seconds) continue;
     offline = Math.max(offline, await metric(fleet, 'svc_envoys{status="offline"}'));

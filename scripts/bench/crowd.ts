@@ -10,7 +10,7 @@ import { enrolMany } from "../simulator/mod.ts";
 import { RemoteFleet } from "../simulator/remote.ts";
 import { residentKib } from "./usage.ts";
 
-export const PATIENCE = { limitMs: 5 * MINUTE, everyMs: 250 };
+export const PATIENCE = { limitMs: 15 * MINUTE, everyMs: 250 };
 
 /** Reads `--NAME NUMBER` for each of the defaults, and refuses anything else. */
 export function numberOptions<T extends Record<string, number>>(args: string[], usual: T): T {
