@@ -31,6 +31,7 @@ for (
     "swarm_sync",
     "machine",
     "example",
+    "odd_requests",
   ]
 ) {
   const ignore = unable || (subject === "example" && !existsSync(DEBS));

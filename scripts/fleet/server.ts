@@ -7,6 +7,9 @@ import { freePort, until } from "./scratch.ts";
 
 /** A real server, on loopback, in a folder of its own. */
 export class LocalServer implements AsyncDisposable {
+  /** Tests put one here that checks each response against its schema. */
+  static createClient: (connection: Connection) => Client = createClient;
+
   readonly apiPort: number = freePort();
   readonly grpcPort: number = freePort();
   process: Process | undefined;
@@ -23,7 +26,7 @@ export class LocalServer implements AsyncDisposable {
   }
 
   get api(): Client {
-    return createClient(this.connection);
+    return LocalServer.createClient(this.connection);
   }
 
   path(name: string): string {

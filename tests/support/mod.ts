@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
 import { exchange } from "../../src/client/transport.ts";
-import { createClient } from "../../src/client/client.ts";
+import { LocalServer } from "../../scripts/fleet/server.ts";
+import { checkedClient } from "./checked_client.ts";
+
+LocalServer.createClient = checkedClient;
 
 export { assert };
 export * from "../../scripts/fleet/mod.ts";
@@ -35,7 +38,7 @@ export async function request(server, method, path, { body, headers, ...connecti
 export async function signedIn(server, username, role) {
   await server.api.createUser({ username, role, password: "correct horse" });
   const { token } = await server.api.createApiToken({ name: "test", user: username });
-  return { token, api: createClient({ ...server.connection, token }) };
+  return { token, api: checkedClient({ ...server.connection, token }) };
 }
 
 export async function auditTypes(server) {

@@ -29,9 +29,17 @@ const manifest = z.object({
 export type Manifest = z.output<typeof manifest>;
 
 export function parseManifest(bytes: Uint8Array): Manifest {
-  const json = JSON.parse(new TextDecoder().decode(bytes));
+  const damaged = new MusterError("invalid", "its manifest is damaged");
+  let json;
+  try {
+    json = JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    throw damaged;
+  }
   if (json?.format > 1) {
     throw new MusterError("conflict", `the backup was made by a newer Muster, ${json.version}`);
   }
-  return manifest.parse(json);
+  const { data } = manifest.safeParse(json);
+  if (!data) throw damaged;
+  return data;
 }
