@@ -5,6 +5,7 @@ import { assert } from "./support/mod.ts";
 
 const SHARED = ["client", "swarm", "policy", "contract", "lib"];
 const MAY_IMPORT = {
+  main: ["server", "envoy", "cli", "lib"],
   server: SHARED,
   envoy: SHARED,
   cli: SHARED,

@@ -17,7 +17,7 @@ const ignore = !isRoot || lacksNamespaces ||
   ) ||
   !["sshd", "xrdp"].every((name) => existsSync(`/usr/sbin/${name}`));
 
-for (const subject of ["scrier_ssh", "scrier_screens"]) {
+for (const subject of ["scrier_ssh", "scrier_screens", "tutorial"]) {
   Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
     using layers = new Scratch();
     const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));

@@ -8,6 +8,7 @@ import { RESOURCE_TYPES, type ResourceType } from "../../src/policy/resources/mo
 import { FILTERS, TAGS } from "../../src/policy/template/engine.ts";
 import { COMMON_KEYS } from "../../src/policy/tree/resource.ts";
 import { describeSettings, exampleSettings } from "../../src/server/platform/settings/reference.ts";
+import { commandsPage } from "./commands.ts";
 import { code, generatedPage, table } from "./markdown.ts";
 
 /** Every file that is written from the schemas, by its path in the repository. */
@@ -17,6 +18,7 @@ export function generatedFiles(): Record<string, string> {
     "docs/reference/settings.md": settingsPage(),
     "docs/reference/resources.md": resourcesPage(),
     "docs/reference/api.md": apiPage(),
+    "docs/reference/commands.md": commandsPage(),
   };
 }
 

@@ -10,7 +10,7 @@ import { askLine, interactive, misuse, readStdin } from "./prompts.ts";
 
 export function addAskCommand(program: Command): void {
   program.command("ask [question...]")
-    .description("Ask the assistant about the fleet. Without a question, hold a conversation")
+    .description("Ask the assistant about the fleet. Without a question, hold a conversation.")
     .option("--envoy <hostname>", "the host that it is about")
     .option("--status", "show which model is asked, and ask nothing")
     .option("--json", "print the server's response as JSON")

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { examples } from "../lib/command_line.ts";
 import { formatBytes } from "../lib/bytes.ts";
 import { MusterError } from "../lib/errors.ts";
 import { paint, print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
@@ -37,8 +38,9 @@ export function addBackupCommands(program: Command): void {
 
   verb(noun, "download [file]", { does: "Fetch a new backup", example: "muster-backup.tar.gz" })
     .option(...RECIPIENT)
-    .action(async (file: string | undefined, { recipient, ...options }) => {
-      const path = resolve(file ?? `muster-backup.tar.gz${recipient ? ".age" : ""}`);
+    .option("-o, --output <file>", "another way to name the file")
+    .action(async (file: string | undefined, { recipient, output, ...options }) => {
+      const path = resolve(file ?? output ?? `muster-backup.tar.gz${recipient ? ".age" : ""}`);
       if (existsSync(path)) throw new MusterError("conflict", `${path} is there already`);
       const { body } = await (await server()).downloadBackup({ recipient });
       const size = await (await import("../lib/byte_streams.ts")).saveWhole(path, body!);
@@ -48,6 +50,7 @@ export function addBackupCommands(program: Command): void {
 
   noun.command("keygen <file>")
     .description("Make a recovery key in a file, and print its recipient")
+    .addHelpText("after", examples("muster backup keygen recovery.key"))
     .action(async (file: string) => {
       const { identity, recipient } = await (await import("../lib/age.ts")).newIdentity();
       const { writeNew } = await import("../lib/atomic_file.ts");

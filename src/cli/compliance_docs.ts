@@ -83,7 +83,7 @@ export function addDocumentCommands(compliance: Command): void {
     );
 
   verb(noun, "purge <id>", { does: "Remove a document for good", example: "ID --yes" })
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (id: string, options) => {
       await confirm(`Remove the document ${id} for good?`, options);
       show(options, await (await server()).purgeDocument({ id }), () => print(`Purged ${id}.`));

@@ -98,10 +98,10 @@ export function addPublishCommands(noun: Command): void {
     });
 
   verb(noun, "retract <configcrate...>", {
-    does: "Draft what undoes configcrates, given by name or as files. It publishes nothing",
+    does: "Draft what undoes configcrates, given by name or as files. It publishes nothing.",
     example: "nginx --out drafts",
   })
-    .option("--out <dir>", "save the drafts there, in place of printing them")
+    .option("--output, --out <dir>", "save the drafts there, in place of printing them")
     .action(async (given: string[], options) => {
       const { retract } = await import("./config_retract.ts");
       const answer = await retract(await server(), given, options);

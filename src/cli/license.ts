@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { countArgument } from "../lib/command_line.ts";
+import { countArgument, examples } from "../lib/command_line.ts";
 import { paint, printFacts, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
@@ -33,10 +33,15 @@ export function addLicenseCommands(program: Command): void {
 
   noun.command("keygen <file>")
     .description("Make an issuer's key in a file, and print its public half for issuer.pub")
+    .addHelpText("after", examples("muster license keygen issuer.key > issuer.pub"))
     .action(async (file: string) => (await import("./license_issue.ts")).makeIssuerKey(file));
 
   noun.command("issue")
     .description("Print a signed licence. It needs no server.")
+    .addHelpText(
+      "after",
+      examples("muster license issue --key issuer.key --customer Acme --expires 2030-01-31"),
+    )
     .requiredOption("--key <file>", "the issuer's key")
     .requiredOption("--customer <name>", "whom it is for")
     .requiredOption("--expires <date>", "its last day, such as 2030-01-31")

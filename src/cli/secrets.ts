@@ -31,7 +31,7 @@ export function addSecretsCommands(program: Command, offline: OpenOffline): void
       });
     });
 
-  verb(noun, "get <path>", { does: "Print a secret. This is audited", example: "db/password" })
+  verb(noun, "get <path>", { does: "Print a secret. This is audited.", example: "db/password" })
     .option(STDIN, TO_OPEN)
     .action(async (path: string, options) => {
       const secret = await (await (await begin(options)).opened(path)).getSecret({ path });
@@ -79,7 +79,7 @@ export function addSecretsCommands(program: Command, offline: OpenOffline): void
       show(options, await (await begin(options)).api.secretsStatus({}), printStatus)
     );
 
-  verb(noun, "lock", { does: "Have the server forget the keys. Envoys keep what they have" })
+  verb(noun, "lock", { does: "Have the server forget the keys. Envoys keep what they have." })
     .option(STDIN, "first put the store under this passphrase, if it has none")
     .action(async (options) => {
       const session = await begin(options);

@@ -82,7 +82,7 @@ export function addFilecastCommands(noun: Command): void {
     );
 
   verb(noun, "revoke <sha256>", { does: "Have every host remove a payload", example: "9f86d081" })
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (reference, options) => {
       const client = await server();
       const { sha256, name, total } = await client.payloadStatus({ sha256: reference });

@@ -27,13 +27,13 @@ export function addTaskCommands(program: Command): void {
       secondsArgument,
     )
     .option("--nice <level>", "lower its priority, by 0 to 19", wholeArgument)
-    .option("--batch-size <size>", "roll through the hosts, such as 2 or 25% at a time")
+    .option("--batch, --batch-size <size>", "roll through the hosts, such as 2 or 25% at a time")
     .option("--max-failures <limit>", "start no more after this many, such as 1 or 10%")
     .option("--health-check <command>", "must pass on each batch before the next starts")
     .addHelpText(
       "after",
       "  muster task run 'tag:db,!db-1' -- 'df -h | grep /var'\n" +
-        "  muster task run --name restart --param unit=app --batch-size 25% --max-failures 1\n\n" +
+        "  muster task run --name restart --param unit=app --batch 25% --max-failures 1\n\n" +
         "Several words reach the host as they are. One word alone is a line for its shell.",
     )
     .action(async (target, words: string[], { json, detach, name, param, ...options }) => {
@@ -76,7 +76,7 @@ export function addTaskCommands(program: Command): void {
 
   verb(noun, "cancel [id]", { does: "Cancel a run, and end its commands", example: "3f2a9c1e" })
     .option("--all", "cancel every run that has not ended")
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (id, options) => {
       if ((id === undefined) === !options.all) throw misuse("Give a run's id, or --all.");
       const client = await tasks();

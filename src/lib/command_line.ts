@@ -1,8 +1,8 @@
-import { type Command, CommanderError, InvalidArgumentError } from "commander";
+import { Argument, type Command, CommanderError, InvalidArgumentError } from "commander";
 import { parseDuration } from "./duration.ts";
 import { describeError, MusterError } from "./errors.ts";
 import { parseFingerprint } from "./fingerprint.ts";
-import { paint, remark } from "./terminal.ts";
+import { paint, print, remark } from "./terminal.ts";
 
 /**
  * Runs a program and exits: 0 done, 1 failed, 2 wrong usage. It is not awaited, since the bundle
@@ -40,6 +40,26 @@ function prepare(command: Command): void {
 /** Text for `addHelpText("after", ...)`. */
 export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+/** Adds `completion`, whose script covers every command that the program has by then. */
+export function addCompletionCommand(program: Command): Command {
+  const name = program.name();
+  program.command("completion")
+    .description("Print a script that completes commands and options in your shell")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .addHelpText(
+      "after",
+      examples(
+        `${name} completion bash > /etc/bash_completion.d/${name}`,
+        `${name} completion zsh > /usr/local/share/zsh/site-functions/_${name}`,
+        `${name} completion fish > ~/.config/fish/completions/${name}.fish`,
+      ),
+    )
+    .action(async (shell: "bash" | "zsh" | "fish") =>
+      print((await import("./completion.ts")).SCRIPTS[shell](program))
+    );
+  return program;
 }
 
 /** Checks an argument such as `--ttl 24h`, and keeps it as typed. */

@@ -1,16 +1,22 @@
 /** The envoy's commands. Each loads its code only when it is run. */
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { REMOTE_HELPER, SWARM_PORT } from "../../contract/swarm_names.ts";
 import { parseAddress } from "../../lib/address.ts";
-import { durationArgument, examples, fingerprintArgument } from "../../lib/command_line.ts";
+import { addCompletionCommand, durationArgument, examples, fingerprintArgument } from "../../lib/command_line.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
 import { printJson } from "../../lib/terminal.ts";
+import { VERSION } from "../../lib/version.ts";
 import type { StateFolder } from "../state/folder.ts";
 import { addSwarmCommands } from "./swarm.ts";
 
 const DEFAULT_STATE_DIR = Deno.build.os === "windows"
   ? "C:\\ProgramData\\muster-envoy"
   : "/var/lib/muster-envoy";
+
+/** The program `muster-envoy`. */
+export function envoyCommands(): Command {
+  return addCompletionCommand(defineEnvoyCommands(new Command("muster-envoy").version(VERSION)));
+}
 
 /** Makes `envoy` the envoy's command: the whole program, or `muster envoy`. */
 export function defineEnvoyCommands(envoy: Command): Command {

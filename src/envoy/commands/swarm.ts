@@ -70,7 +70,7 @@ function addCurator(noun: Command, state: State): void {
     verb(noun, "pull <artifact>", "Fetch and verify a file", "ada/app:stable"),
     "this host's",
   )
-    .option("--out <path>", "the file or folder to write (default: its own name, here)")
+    .option("--output, --out <path>", "the file or folder to write (default: its own name, here)")
     .action(async (reference, options) => (await code()).pull(await state(), reference, options));
   printing(verb(noun, "list", "List the artifacts"))
     .action(async (options) => (await code()).list(await state(), options));

@@ -24,7 +24,10 @@ export function addServerCommands(program: Command): void {
     .description("Run the server whose server.yaml is here, or is named by VIGO_CONFIG_FILE")
     .option("--example", "print a server.yaml with every key and its default, and stop")
     .option("--passphrase-stdin", "unlock the secrets with a passphrase from standard input")
-    .addHelpText("after", examples("VIGO_CONFIG_FILE=/srv/muster/server.yaml muster server"))
+    .addHelpText(
+      "after",
+      examples("muster server", "VIGO_CONFIG_FILE=/srv/muster/server.yaml muster server"),
+    )
     .action(async (options: { example?: boolean; passphraseStdin?: boolean }) => {
       if (!options.example) return (await import("./serve.ts")).serve(options);
       print((await import("../platform/settings/reference.ts")).exampleSettings().trimEnd());
@@ -65,6 +68,7 @@ export function addFolderCommands(program: Command): void {
 
   noun("peer").command("key")
     .description("Print the key of the server in this folder, for its peers' settings")
+    .addHelpText("after", examples("muster peer key"))
     .action(async () => {
       const { root } = new (await import("../platform/settings/load.ts")).SettingsFile();
       print((await import("../platform/pki/peer_key.ts")).peerKey(root).publicKey);
