@@ -14,6 +14,13 @@ function commandRunBy([name, ...words]) {
   let ran;
   const disarm = (command) => {
     command.exitOverride().configureOutput({ writeErr() {} }).commands.forEach(disarm);
+    // An example may have a word in capitals in place of a digest or a key.
+    for (const option of command.options) {
+      const { parseArg } = option;
+      if (parseArg) {
+        option.argParser((text, held) => /[A-Z]{2}/.test(text) ? text : parseArg(text, held));
+      }
+    }
     if (command.commands.length === 0) command.action(() => void (ran = pathOf(command)));
   };
   disarm(program);

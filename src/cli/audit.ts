@@ -45,7 +45,7 @@ export function addAuditCommands(program: Command): void {
 
   verb(noun, "verify-bundle <file>", {
     does: "Check a bundle's digests, signature and hash chain, with no server. Exits 1 on a fault.",
-    example: "muster-audit-bundle-soc2-20300131.zip",
+    example: "muster-audit-bundle-soc2-20300131.zip --key HEX",
   })
     .option("--key <hex>", 'the signer, as "muster compliance signing-key" prints it', keyArgument)
     .action(async (file: string, options) => {

@@ -10,10 +10,10 @@ export function addGitback(noun: Command, state: State): void {
   printing(verb(noun, "status", "Show your projects on this host, and what needs your attention"))
     .action(async (options) => (await projects()).overview(await state(), options));
   verb(noun, "purge", "Remove all your gitback state from this host", "--yes")
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (options) => (await upkeep()).purge(await state(), options));
   verb(noun, "gc-orphans", "As root, list the copies that nobody here has a use for", "--yes")
-    .option("--yes", "delete them")
+    .option("-y, --yes", "delete them")
     .action(async (options) => (await upkeep()).collectOrphans(await state(), options));
   const project = noun.command("project").description("Found, share and inspect projects");
   addProjects(project, state);
@@ -66,7 +66,7 @@ function addMembers(noun: Command, state: State): void {
     .action(async (project, options) => (await members()).join(await state(), project, options));
   verb(noun, "leave <project_id>", "Give up your token, on all your hosts", "notes --purge")
     .option("--purge", "delete this host's copy too")
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (project, options) => (await members()).leave(await state(), project, options));
   verb(noun, "revoke <project_id>", "End a token, and all issued under it", "notes --token-id ID")
     .requiredOption("--token-id <hex>", "from project status", hexArgument(""))
