@@ -68,7 +68,7 @@ function addRosterCommands(bolt: Command): void {
 
   verb(bolt, "invite", { does: "Make an invite for one server", example: "--out invite.txt" })
     .option("--ttl <duration>", "how long it is good for", durationArgument, "24h")
-    .option("--out <path>", "save it there, readable by you alone")
+    .option("--output, --out <path>", "save it there, readable by you alone")
     .action(async (options) => {
       const ttl_seconds = Math.ceil(parseDuration(options.ttl)! / SECOND);
       const invite = await (await server()).inviteBolt({ ttl_seconds });

@@ -2,7 +2,12 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { REMOTE_HELPER, SWARM_PORT } from "../../contract/swarm_names.ts";
 import { parseAddress } from "../../lib/address.ts";
-import { addCompletionCommand, durationArgument, examples, fingerprintArgument } from "../../lib/command_line.ts";
+import {
+  addCompletionCommand,
+  durationArgument,
+  examples,
+  fingerprintArgument,
+} from "../../lib/command_line.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
 import { printJson } from "../../lib/terminal.ts";
 import { VERSION } from "../../lib/version.ts";
