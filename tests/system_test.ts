@@ -28,6 +28,7 @@ for (
     "accounts",
     "usercrates",
     "swarm",
+    "spanner",
     "swarm_sync",
     "machine",
     "example",

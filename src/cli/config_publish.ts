@@ -63,10 +63,14 @@ export function addPublishCommands(noun: Command): void {
       );
       const api = await server();
       // Asked first, so that a refusal comes before a long upload and not in the middle of it.
-      const { envoys, freeze_until } = await api.configStatus();
+      const [{ envoys, freeze_until }, { bolt_id: bolt }] = await Promise.all([
+        api.configStatus(),
+        api.health(),
+      ]);
       if (freeze_until) throw frozenError(freeze_until);
       if (interactive()) {
-        await confirm(`Publish ${summary} to ${count(envoys.total, "envoy")}?`, options);
+        const more = bolt && " here, and to the bolts that share these stacks";
+        await confirm(`Publish ${summary} to ${count(envoys.total, "envoy")}${more}?`, options);
       }
       const outcome = await api.publishTree({
         upload: archive(),
@@ -86,6 +90,10 @@ export function addPublishCommands(noun: Command): void {
         : undefined;
       if (rollout && !options.json) printRollout(rollout);
       const failed = rollout && hasFailed(rollout);
+      // One that is left staging has yet to be shared.
+      const spanner = failed || staged && !rollout || !bolt
+        ? undefined
+        : await (await import("./spanner_spread.ts")).followSpread(api, { ...options, ...outcome });
       const retraction = failed || outcome.removed_files.length === 0
         ? undefined
         : await (await import("./config_retract.ts")).offerRetraction(api, {
@@ -93,8 +101,8 @@ export function addPublishCommands(noun: Command): void {
           outcome,
           dir,
         });
-      if (options.json) printJson({ ...outcome, rollout, retraction });
-      if (failed) Deno.exitCode = 1;
+      if (options.json) printJson({ ...outcome, rollout, spanner, retraction });
+      if (failed || spanner?.failed) Deno.exitCode = 1;
     });
 
   verb(noun, "retract <configcrate...>", {

@@ -6,8 +6,9 @@ import { parseDuration, SECOND } from "../lib/duration.ts";
 import { paint, print, printJson, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { type JsonOption, server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
+import { confirm, interactive } from "./prompts.ts";
 import { addOpsPuddleCommands, type OpenOpsPuddle } from "./spanner_ops_puddle.ts";
+import { addStacksCommands } from "./spanner_stacks.ts";
 
 const views = (): Promise<typeof import("./spanner_views.ts")> => import("./spanner_views.ts");
 const setup = (): Promise<typeof import("./spanner_setup.ts")> => import("./spanner_setup.ts");
@@ -58,6 +59,7 @@ export function addSpannerCommands(program: Command, openOpsPuddle: OpenOpsPuddl
   addBoltCommands(bolt);
   addMoveCommands(bolt);
   addOpsPuddleCommands(noun, openOpsPuddle);
+  addStacksCommands(noun);
 }
 
 function addRosterCommands(bolt: Command): void {
@@ -173,11 +175,11 @@ function addMoveCommands(bolt: Command): void {
   verb(bolt, "remove <bolt-id>", { does: "Drain a bolt, and revoke it", example: "us --to eu" })
     .option(...TO)
     .option("--force", "revoke one that is lost or not trusted, and move nothing")
-    .option("-y, --yes", "do not ask")
+    .option("-y, --yes", "do not ask. Without a terminal, only --force needs it")
     .action(async (id: string, options) => {
       const { to: to_bolt_id, force } = options;
       const cost = force ? ", leaving its envoys behind" : ", after moving its envoys";
-      await confirm(`Remove the bolt ${id} for good${cost}?`, options);
+      if (force || interactive()) await confirm(`Remove the bolt ${id} for good${cost}?`, options);
       const removed = await (await server()).removeBolt({ id, to_bolt_id, force });
       if (options.json || !force) await report(options, removed, removed.moves);
       if (!options.json) print(`Removed the bolt ${removed.bolt_id}.`);

@@ -36,6 +36,7 @@ import { secretsApi } from "./secrets.ts";
 import { signInApi } from "./sign_in.ts";
 import { spannerApi } from "./spanner.ts";
 import { exchangeApi } from "./spanner_exchange.ts";
+import { spannerStacksApi } from "./spanner_stacks.ts";
 import { swarmApi } from "./swarm.ts";
 import { curatorApi } from "./swarm_curator.ts";
 import { filecastApi } from "./swarm_filecast.ts";
@@ -57,6 +58,7 @@ export const api = {
   ...exchangeApi,
   ...movesApi,
   ...opsPuddleApi,
+  ...spannerStacksApi,
   ...backupApi,
   ...agentUpdatesApi,
   ...licenseApi,

@@ -26,6 +26,14 @@ const signed = z.object({
 export const counters = counts.extend({
   config_version: z.int(),
   roster: z.string().describe("A digest. A bolt that sees it change pulls."),
+  stacks: z.object({
+    project: z.string().describe("The start of its id"),
+    history: z.string().describe("A digest. A bolt that has another fetches."),
+    commit: z.string().describe(
+      "The one being served. Empty for a version that is not shared yet.",
+    ),
+    problem: z.string(),
+  }).nullable().default(null),
 });
 export type Counters = z.output<typeof counters>;
 

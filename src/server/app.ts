@@ -197,6 +197,7 @@ export async function createApp(platform: Platform): Promise<App> {
   const spanner: Spanner = createSpanner({
     ...observed,
     ...{ link, trust, supply, config, metrics, standby },
+    puddle: opsPuddle.puddle,
     stopping: platform.peering.stopping,
   });
   const { referrals, elsewhere, boltId } = spanner;

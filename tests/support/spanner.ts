@@ -104,3 +104,22 @@ export async function startRelay(server) {
     },
   });
 }
+
+/** Makes an ops-puddle on the first, and has the others join it. The roster has the CA. */
+export async function shareKey(first, ...others) {
+  await first.api.initOpsPuddle({ friendly_name: "ops" });
+  const { url: from_addr, token } = first.server.connection;
+  for (const { api } of others) {
+    await api.joinOpsPuddle({ from_addr, token, code: (await first.api.pairOpsPuddle()).code });
+  }
+}
+
+/** Waits until each says that all serve the one head of the shared stacks. */
+export function untilInStep(...fleets) {
+  return until("the bolts are in step", async () => {
+    const all = await Promise.all(fleets.map(({ api }) => api.stacksStatus()));
+    return all.every(({ head, bolts }) =>
+      head?.commit === all[0].head?.commit && bolts.every(({ state }) => state === "current")
+    );
+  }, { everyMs: 100 });
+}

@@ -52,6 +52,8 @@ interface Adoption {
   origin: string;
   allowUnmatched: boolean;
   staging?: Staging;
+  /** No rollback window follows it. */
+  unwatched?: boolean;
   /** For the audit entry. */
   remarks?: { forced?: true; rolled_back_to?: number; reason?: string };
 }
@@ -61,6 +63,16 @@ export interface PublishOptions extends Provenance {
   allowUnmatched: boolean;
   force: boolean;
   staging: Staging;
+}
+
+/** A tree that another bolt of a spanner has served. */
+export interface Following extends Pick<Adoption, "actor" | "origin" | "allowUnmatched"> {
+  how: "publish" | "rollback";
+  digest: string;
+  /** The version that it is to replace. */
+  over: number;
+  /** It replaces this server's own stacks, to which no rollback must then take every bolt. */
+  first: boolean;
 }
 
 const RELOAD = { how: "reload", origin: "live/" } as const;
@@ -79,6 +91,8 @@ export class Configuration {
   version: Version | undefined;
   lastError = "";
   lastLoadAt = "";
+  /** Whether the latest version was let leave hosts unmatched. A restart forgets it. */
+  allowedUnmatched = false;
   readonly #queue = new SerialQueue();
 
   constructor(private readonly deps: Deps) {}
@@ -122,6 +136,20 @@ export class Configuration {
         }
         throw error;
       });
+    });
+  }
+
+  /** Gives the new version. The guard against undoing has run where the tree was published. */
+  follow(files: TreeFiles, { digest, over, first, ...adoption }: Following): Promise<number> {
+    return this.#queue.run(async () => {
+      if (adoption.how === "publish") this.deps.freeze.refusePublish();
+      if ((this.version?.version ?? 0) !== over) {
+        throw new MusterError("conflict", "a version was made here meanwhile");
+      }
+      if (manifestDigest(await manifestOf(files)) !== digest) {
+        throw new MusterError("invalid", "the tree that came is not the one that was published");
+      }
+      return (await this.#adopt(files, { ...adoption, unwatched: first })).version;
     });
   }
 
@@ -210,7 +238,7 @@ export class Configuration {
     const edition = await distribution.prepare(tree);
     const { affected, unmatched } = await distribution.impactOf(edition);
     if (unmatched.length > 0 && !allowUnmatched) throw unmatchedError(unmatched, how);
-    const launch = await rollouts.prepare(edition, affected, staging);
+    const launch = await rollouts.prepare(edition, adoption.unwatched ? [] : affected, staging);
 
     const manifest = await manifestOf(files);
     const before = this.version?.manifest ?? [];
@@ -256,6 +284,7 @@ export class Configuration {
       return added;
     });
     [this.lastError, this.lastLoadAt, edition.serial] = ["", timestamp(now), serial];
+    this.allowedUnmatched = allowUnmatched;
     log.info("serving a new configuration", { version, by: actor.name, affected: affected.length });
     const holdBack = rollouts.current?.state === "staging"
       ? { base: distribution.latest, admits: rollouts.admits }

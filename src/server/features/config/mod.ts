@@ -28,11 +28,13 @@ import { Orphans } from "./orphans.ts";
 import { configPages } from "./pages/mod.ts";
 import { Planner } from "./planner.ts";
 import { Rollouts } from "./rollout/rollouts.ts";
+import { Sharing } from "./sharing.ts";
 import { statusOf } from "./status.ts";
 import { traceRoutes } from "./trace_routes.ts";
 
 export { latestFiles } from "./blob_store.ts";
 export { configMigrations } from "./migrations.ts";
+export type { Sharing } from "./sharing.ts";
 
 interface Deps {
   root: string;
@@ -63,6 +65,7 @@ export interface Config extends Feature {
   needsOf(hostname: string): { matched: boolean; secrets: string[] } | undefined;
   orphans: Pick<Orphans, "of">;
   version(): number;
+  sharing: Sharing;
   /** How many envoys use or watch any of these secrets. */
   audienceOf(paths: readonly string[]): number;
 }
@@ -81,6 +84,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
   const live = new LiveFolder(deps.root);
   const parts = { ...deps, distribution, lookupRefresh, rollouts, freeze, orphans, live };
   const configuration = new Configuration(parts);
+  const sharing = new Sharing(db, configuration, rollouts);
   const status = (): ConfigStatus => statusOf({ ...parts, configuration });
   await configuration.start({ inherited: inheritanceFile(deps.root).read() !== undefined });
   deps.metrics.gauge("svc_config_version", "The version of the tree being served", {
@@ -103,6 +107,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
       return policies[0] && { matched: policies[0].matched, secrets: [...new Set(secrets)] };
     },
     orphans,
+    sharing,
     version: () => configuration.version?.version ?? 0,
     audienceOf: (paths) =>
       envoys.active().filter((envoy) => {
@@ -128,8 +133,9 @@ export async function createConfig(deps: Deps): Promise<Config> {
       handle(api.publishTree, ({ upload, query, caller }) => {
         const { canary, batch, timeout } = query;
         freeze.refusePublish();
-        return live.withUpload(upload, (files) =>
-          configuration.publish(files, {
+        return live.withUpload(upload, async (files) => {
+          await sharing.catchUp();
+          return await configuration.publish(files, {
             actor: caller,
             origin: originOf(caller, query.origin),
             pulled: query.pulled,
@@ -137,7 +143,8 @@ export async function createConfig(deps: Deps): Promise<Config> {
             allowUnmatched: query.allow_unmatched,
             force: query.force,
             staging: { canary, batch, timeout },
-          }));
+          });
+        });
       }),
       handle(
         api.planTree,

@@ -4,9 +4,10 @@ import { count, listSome } from "../../../lib/text.ts";
 import { fail, type Finding, pass, skip, warn } from "../../platform/checks.ts";
 import { REJOINING } from "./roster/membership.ts";
 
-export function judgeSpanner(status: SpannerStatus): Finding {
+export function judgeSpanner(status: SpannerStatus, { standby }: { standby: boolean }): Finding {
   const { role, membership, spanner_id, bolts, totals, problems } = status;
   if (role === "standalone") return skip("no spanner is configured");
+  if (standby) return skip("this server is the standby of a bolt");
   if (membership === "revoked") return fail("this bolt was removed from the spanner", REJOINING);
   if (membership === "none") {
     return warn(

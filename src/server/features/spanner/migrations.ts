@@ -31,5 +31,12 @@ export const spannerMigrations: Migrations = {
        reason TEXT NOT NULL,
        PRIMARY KEY (envoy_id, serial)
      ) STRICT;`,
+    `CREATE TABLE spanner_stacks (
+       founder TEXT NOT NULL,
+       proof TEXT NOT NULL,
+       "commit" TEXT NOT NULL,
+       version INTEGER NOT NULL,
+       digest TEXT NOT NULL
+     ) STRICT;`,
   ],
 };

@@ -5,6 +5,7 @@ import { BOLT_KEY_FILE } from "../../platform/pki/bolt_key.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Config } from "../config/mod.ts";
 import type { Referrals } from "../enrollment/mod.ts";
+import type { OpsPuddle } from "../ops_puddle/mod.ts";
 import type { RunStore } from "../runs/mod.ts";
 import { Channel } from "./channel.ts";
 import { judgeSpanner } from "./check.ts";
@@ -20,6 +21,8 @@ import { readingRoutes } from "./reading_routes.ts";
 import { createReferrals, holdsRoute } from "./referrals.ts";
 import { Membership, type MembershipDeps } from "./roster/membership.ts";
 import { rosterRoutes } from "./roster/routes.ts";
+import { problemsOf, stacksRoutes, statusOf } from "./stacks/routes.ts";
+import { Stacks } from "./stacks/stacks.ts";
 
 export { spannerMigrations } from "./migrations.ts";
 
@@ -31,6 +34,7 @@ type Given = Omit<
 interface Deps extends Given {
   config: Config;
   runs: RunStore;
+  puddle: OpsPuddle;
   metrics: Metrics;
   settings: Settings;
   standby: boolean;
@@ -53,17 +57,26 @@ export function createSpanner(deps: Deps): Spanner {
   const membership = new Membership(deps);
   const book = new MoveBook(deps.db);
   const channel = new Channel({ ...deps, membership });
-  const base = { ...deps, membership, book, channel };
-  const census = new Census({ ...base, configVersion: config.version });
+  const base = { ...deps, membership, book, channel, sharing: config.sharing };
+  const census = new Census({
+    ...base,
+    configVersion: config.version,
+    stacks: () => stacks.standing(),
+  });
   const gossip = new Gossip({ ...base, census });
+  const stacks: Stacks = new Stacks({ ...base, gossip });
   const departures = new Departures(base);
   const problems = (): string[] => {
     const waiting = book.leaving().length;
     const moves = `${count(waiting, "envoy")} cannot follow a move until the new bolt answers`;
-    return [...membership.roster.clashes, ...waiting > 0 ? [moves] : []];
+    return [
+      ...membership.roster.clashes,
+      ...waiting > 0 ? [moves] : [],
+      ...problemsOf(statusOf(parts)),
+    ];
   };
   const view = new FleetView({ ...base, gossip, census, problems });
-  const parts = { ...base, gossip, departures, view };
+  const parts = { ...base, gossip, departures, view, stacks };
 
   const introduce = (): void =>
     trust.introduce(
@@ -97,7 +110,7 @@ export function createSpanner(deps: Deps): Spanner {
       membership.others.find(({ address }) => URL.parse(address)?.origin === origin)?.ca,
     keeps: [{ path: BOLT_KEY_FILE }],
     pages: spannerPages,
-    checks: [{ name: "spanner", scope: "server", run: () => judgeSpanner(view.status()) }],
+    checks: [{ name: "spanner", scope: "server", run: () => judgeSpanner(view.status(), deps) }],
     routes: [
       ...rosterRoutes({ ...parts, spread: () => gossip.spread() }),
       ...gossip.routes(),
@@ -105,11 +118,12 @@ export function createSpanner(deps: Deps): Spanner {
       ...moveRoutes(parts),
       ...arrivalRoutes(parts),
       holdsRoute(parts),
+      ...stacksRoutes(parts),
     ],
     async run(signal): Promise<void> {
       if (!membership.on) return;
       departures.recall();
-      await gossip.run(signal);
+      await Promise.all([gossip.run(signal), stacks.run(signal)]);
     },
   };
 }

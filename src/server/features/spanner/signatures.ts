@@ -9,6 +9,7 @@ type Kind =
   | "card"
   | "token"
   | "invite"
+  | "member"
   | "request"
   | "roster"
   | "counters"
@@ -23,7 +24,11 @@ export function signed<T extends object>(
   return { ...content, signature: Buffer.from(signature).toString("hex") };
 }
 
-export function isSignedBy(key: string, kind: Kind, value: { signature: string }): boolean {
+export function isSignedBy(
+  key: string,
+  kind: Kind,
+  value: { signature: string; [field: string]: unknown },
+): boolean {
   const { signature, ...content } = value;
   try {
     const [data, raw] = [Buffer.from(textOf(content)), Buffer.from(signature, "hex")];

@@ -13,6 +13,7 @@ export interface CensusDeps {
   book: MoveBook;
   settings: Pick<Settings, "checkin">;
   configVersion(): number;
+  stacks(): Counters["stacks"];
   membership: Membership;
   clock: Clock;
 }
@@ -35,14 +36,14 @@ export class Census {
   constructor(private readonly deps: CensusDeps) {}
 
   counters(): Counters {
-    const { envoys, configVersion, membership } = this.deps;
+    const { envoys, configVersion, stacks, membership } = this.deps;
     const [counts, moment] = [{ ...NO_COUNTS }, this.#moment()];
     for (const envoy of envoys.active()) {
       counts.envoy_count++;
       counts[countOf(envoy, moment)]++;
     }
     const roster = membership.roster.digest.slice(0, 16);
-    return { ...counts, config_version: configVersion(), roster };
+    return { ...counts, config_version: configVersion(), roster, stacks: stacks() };
   }
 
   envoys(): FleetSnapshot["envoys"] {

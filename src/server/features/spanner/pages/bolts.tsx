@@ -28,6 +28,7 @@ import {
   type View,
 } from "../../../console/mod.ts";
 import { boltPath, hostColumns, HostsMeter, StaleBanners, stateOf } from "./marks.tsx";
+import { StacksCards } from "./stacks.tsx";
 
 export const boltsPage: Page = {
   path: "/spanner",
@@ -46,6 +47,7 @@ export const boltsPage: Page = {
           <StaleBanners bolts={status.bolts} />
           {status.problems.map((own) => <Banner tone="warn">{sentence(own)}</Banner>)}
           <Bolts {...status} />
+          <StacksCards {...await visit.api.stacksStatus()} />
           <Removed rows={roster.filter((row) => row.status === "revoked")} />
         </>
       ),

@@ -44,6 +44,13 @@ export const spannerPages: Pages = {
       return { title: t("Run this on the new server"), show: <Copyable text={line} /> };
     },
   }, {
+    path: "/spanner/resolve",
+    needs: api.resolveStacks,
+    async act({ api }): Promise<Outcome> {
+      await api.resolveStacks();
+      return { notice: t("The conflicts are closed.") };
+    },
+  }, {
     path: "/spanner/bolts/:id/push",
     needs: api.pushBolt,
     async act({ api, param }): Promise<Outcome> {
