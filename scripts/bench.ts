@@ -10,6 +10,7 @@ import { consolePages } from "./bench/console.ts";
 import { converge } from "./bench/converge.ts";
 import { core } from "./bench/core.ts";
 import { faults } from "./bench/faults.ts";
+import { folders } from "./bench/folders.ts";
 import { inventory } from "./bench/inventory.ts";
 import { notify } from "./bench/notify.ts";
 import { publish } from "./bench/publish.ts";
@@ -35,6 +36,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   backup,
   bundle,
   swarm,
+  folders,
   fleet: attach,
 };
 

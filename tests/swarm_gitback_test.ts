@@ -5,7 +5,7 @@ import { signingWith } from "../src/swarm/gitback/tokens.ts";
 import { Signer } from "../src/lib/signing.ts";
 import { openKeys } from "../src/envoy/swarm/user/key_file.ts";
 import { assert, BUILT_MUSTER, exits, lacks, run, startFleet, until } from "./support/mod.ts";
-import { carryPuddle, EVERYTHING_ON, PASSPHRASE, person, untilListening } from "./support/swarm.ts";
+import { carryPuddle, GITBACK_ON, PASSPHRASE, person, untilListening } from "./support/swarm.ts";
 
 /** A person with git, whose commands run in `~/notes` once that is there. */
 function coder(fleet, hostname, name) {
@@ -28,7 +28,7 @@ function coder(fleet, hostname, name) {
 }
 
 Deno.test("gitback", { ignore: lacks("git") || !BUILT_MUSTER }, async (t) => {
-  await using fleet = await startFleet({ envoys: ["a", "b", "c"], settings: EVERYTHING_ON });
+  await using fleet = await startFleet({ envoys: ["a", "b", "c"], settings: GITBACK_ON });
   const { api, server } = fleet;
   await untilListening(fleet, 3);
   const [ada, adaOnB] = [coder(fleet, "a", "ada"), coder(fleet, "b", "ada")];

@@ -37,8 +37,8 @@ export class LocalEnvoy implements AsyncDisposable {
     return this.process = new Process([...this.envoy, "run", ...where]);
   }
 
-  /** The id of the process that it runs for the swarm, if it runs one. This needs Linux. */
-  swarmPid(): number | undefined {
+  /** The id of a process that it runs for the swarm, if it runs one. This needs Linux. */
+  swarmPid(command = "swarm-node"): number | undefined {
     const tasks = `/proc/${this.process!.pid}/task`;
     const read = (path: string): string => {
       try {
@@ -49,7 +49,7 @@ export class LocalEnvoy implements AsyncDisposable {
     };
     return [...Deno.readDirSync(tasks)]
       .flatMap(({ name }) => read(`${tasks}/${name}/children`).split(" ").filter(Boolean))
-      .map(Number).find((pid) => read(`/proc/${pid}/cmdline`).includes("swarm-node"));
+      .map(Number).find((pid) => read(`/proc/${pid}/cmdline`).includes(command));
   }
 
   stop(signal?: Deno.Signal): Promise<Finished> {

@@ -5,6 +5,7 @@ import { listSome } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 import { addCuratorCommands } from "./swarm_curator.ts";
 import { addFilecastCommands } from "./swarm_filecast.ts";
+import { addFolderCommands } from "./swarm_folders.ts";
 import { addGitbackCommands } from "./swarm_gitback.ts";
 import { addPoolqCommands } from "./swarm_poolq.ts";
 
@@ -36,6 +37,7 @@ export function addSwarmCommands(program: Command): void {
   addCuratorCommands(swarm.command("curator").description("Signed artifacts"));
   addPoolqCommands(swarm.command("poolq").description("Ordered logs"));
   addGitbackCommands(swarm.command("gitback").description("People's git projects"));
+  addFolderCommands(swarm);
 }
 
 function addPuddleCommands(noun: Command): void {

@@ -43,6 +43,7 @@ import { filecastApi } from "./swarm_filecast.ts";
 import { gitbackApi } from "./swarm_gitback.ts";
 import { poolqApi } from "./swarm_poolq.ts";
 import { puddleApi } from "./swarm_puddle.ts";
+import { syncApi } from "./swarm_sync.ts";
 import { systemApi } from "./system.ts";
 import { taskResultsApi } from "./task_results.ts";
 import { tasksApi } from "./tasks.ts";
@@ -100,5 +101,6 @@ export const api = {
   ...curatorApi,
   ...poolqApi,
   ...gitbackApi,
+  ...syncApi,
   ...secretsApi,
 };

@@ -6,8 +6,16 @@ import { route, type SpecialAccess } from "./route.ts";
 import { notice, question } from "./stream_kinds.ts";
 import { heldProject, projectListing } from "./swarm_gitback.ts";
 import { presence } from "./swarm_puddle.ts";
+import { FOLDER_KINDS, kin, reportedFolder, trashRules } from "./swarm_sync.ts";
 
-export const SUBSYSTEMS = ["filecast", "puddle", "curator", "poolq", "gitback"] as const;
+export const SUBSYSTEMS = [
+  "filecast",
+  "puddle",
+  "curator",
+  "poolq",
+  "gitback",
+  ...FOLDER_KINDS,
+] as const;
 export type Subsystem = typeof SUBSYSTEMS[number];
 
 export const PAYLOAD_LIMIT = 64 * GIB;
@@ -50,6 +58,9 @@ export const orders = z.object({
   blockedArtifacts: z.array(z.string()).default([]),
   curator: z.object({ retentionMs: z.number(), keepVersions: z.int() }),
   poolq: z.object({ retentionMs: z.number(), maxMessageBytes: z.int() }),
+  kin: z.array(kin).default([]),
+  /** By kind of folder. */
+  trash: z.record(z.string(), trashRules).default({}),
 });
 export type Orders = z.output<typeof orders>;
 
@@ -82,6 +93,7 @@ export const nodeState = z.object({
   /** The `chunks_sha256` of each artifact's file that it holds. */
   artifacts: z.array(sha256Hex).max(MOST_REPORTED),
   projects: z.array(heldProject).max(MOST_REPORTED).default([]),
+  folders: z.array(reportedFolder).max(MOST_REPORTED).default([]),
 });
 export type NodeState = z.output<typeof nodeState>;
 

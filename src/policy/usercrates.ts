@@ -13,7 +13,14 @@ export const USER_TYPES = [
   ...["download", "archive", "git", "exec", "assert", "wait_for", "custom"],
 ];
 /** The parts of the swarm that a usercrate can allow. */
-export const USER_SUBSYSTEMS = ["puddle", "curator", "poolq", "gitback"] as const;
+export const USER_SUBSYSTEMS = [
+  "puddle",
+  "curator",
+  "poolq",
+  "gitback",
+  "longdrawer",
+  "lockbox",
+] as const;
 export type UserSubsystem = typeof USER_SUBSYSTEMS[number];
 const PATH_ATTRIBUTES = ["path", "cwd", "creates"];
 

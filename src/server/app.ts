@@ -45,6 +45,7 @@ import { createSchedules, schedulesMigrations } from "./features/schedules/mod.t
 import { createScrier, scrierMigrations } from "./features/scrier/mod.ts";
 import { createSecrets, secretsMigrations, SecretSupply } from "./features/secrets/mod.ts";
 import { createSnapshots } from "./features/snapshots/mod.ts";
+import { createFolders } from "./features/folders/mod.ts";
 import { createGitback } from "./features/gitback/mod.ts";
 import { createSpanner, type Spanner, spannerMigrations } from "./features/spanner/mod.ts";
 import { createSwarm, swarmMigrations } from "./features/swarm/mod.ts";
@@ -288,6 +289,7 @@ export async function createApp(platform: Platform): Promise<App> {
     curator,
     createPoolq({ ...platform, swarm }),
     createGitback({ swarm, puddles, clock }),
+    createFolders({ ...platform, envoys, swarm, puddles, questions }),
     createReboots({ db, envoys, link, clock }),
     createSandgorgon({ ...platform, envoys, targets, agents, apiUrl, metrics }),
     createSystem({

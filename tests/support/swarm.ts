@@ -4,7 +4,8 @@ import { exits, until } from "./mod.ts";
 
 const ON = { enabled: true };
 export const SWARM_ON = { swarm: { ...ON, filecast: ON, puddle: ON, curator: ON, poolq: ON } };
-export const EVERYTHING_ON = { swarm: { ...SWARM_ON.swarm, gitback: ON } };
+export const GITBACK_ON = { swarm: { ...SWARM_ON.swarm, gitback: ON } };
+export const EVERYTHING_ON = { swarm: { ...GITBACK_ON.swarm, longdrawer: ON, lockbox: ON } };
 export const PASSPHRASE = "correct horse";
 export const MIB = 1024 * 1024;
 
@@ -67,4 +68,11 @@ export async function fillSwarm(fleet, hostname, text) {
     fleet.api.distributePayload({ target: hostname, name: text, upload: [bytes] }),
   ]);
   await ada.says("puddle lock");
+  await ada.says("longdrawer status");
+  Deno.writeTextFileSync(`${ada.home}/longdrawer/${text.replaceAll("/", "")}`, "");
+  await until(
+    "the longdrawer is reported",
+    async () => (await fleet.api.longdrawerFleet()).meshes[0]?.envoys[0].file_count === 1,
+    { everyMs: 100 },
+  );
 }

@@ -1,11 +1,12 @@
 import * as fs from "node:fs";
 import { assert, defaultExecutables, exits, run, startFleet, until } from "../support/mod.ts";
+import { filesWith } from "../support/folders.ts";
 import { EVERYTHING_ON, PASSPHRASE, untilListening } from "../support/swarm.ts";
 import { sh } from "./scratch_system.ts";
 
 /** The envoys share one system, so a person has another account for each of their hosts. */
 const ACCOUNTS = { a: ["ada"], b: ["bob"], c: ["ada2", "eve"] };
-const FLAGS = "puddle: true\ngitback: true";
+const FLAGS = "puddle: true\ngitback: true\nlongdrawer: true\nlockbox: true";
 
 function account(fleet, hostname, user) {
   const { stateDir } = fleet.envoy(hostname);
@@ -77,6 +78,34 @@ Deno.test("people's work follows them between hosts", async (t) => {
     await ada.says(`${project} revoke plans --token-id ${members[1].token_id} --reason gone`);
     await exits(bob.tries(`cd plans; ${commit("three")}; git push`), 128, /has been revoked/);
     assert.equal(await adaOnC.says("cd plans; git pull -q; cat file"), "two");
+  });
+
+  await t.step("folders are written as their owner, for their puddle alone", async () => {
+    await ada.says("muster-envoy longdrawer status; echo hello >longdrawer/note");
+    await ada.says(
+      `muster-envoy lockbox unlock --passphrase-stdin
+      echo SECRET >lockbox/SECRET; muster-envoy lockbox lock`,
+      PASSPHRASE,
+    );
+    await until("it arrives", () => fs.existsSync(`${adaOnC.home}/longdrawer/note`));
+    await until("so does the item", () => fs.globSync(`${adaOnC.home}/.muster/lockbox/vault/*`)[0]);
+    for (const folder of ["longdrawer", ".muster"]) {
+      assert.equal(await sh(`find ${adaOnC.home}/${folder} ! -user ada2`), "");
+    }
+    assert.deepEqual(filesWith(`${adaOnC.home}/.muster`, "SECRET"), []);
+    assert.equal(await eve.says("muster-envoy longdrawer status >/dev/null; ls longdrawer"), "");
+    await exits(eve.tries(`ls ${adaOnC.home}/longdrawer`), 2, /denied/);
+
+    await sh(`mv ${adaOnC.home}/longdrawer /var/disk; mkdir ${adaOnC.home}/longdrawer`);
+    const stateOf = async () =>
+      JSON.parse(await adaOnC.says("muster-envoy longdrawer status --json"));
+    await until("it counts as unmounted", async () => (await stateOf()).state === "missing");
+    await ada.says("echo meanwhile >>longdrawer/note");
+    await sh(`mount --bind /var/disk ${adaOnC.home}/longdrawer`);
+    await until(
+      "it goes on",
+      () => fs.readFileSync("/var/disk/note", "utf8") === "hello\nmeanwhile\n",
+    );
   });
 
   await t.step("what was pushed on a host that is destroyed is cloned on another", async () => {

@@ -2,6 +2,7 @@
 import type { Command } from "commander";
 import { countArgument, durationArgument } from "../../lib/command_line.ts";
 import { printing, type State, verb } from "./define.ts";
+import { addFolders } from "./folders.ts";
 import { addGitback } from "./gitback.ts";
 
 export function addSwarmCommands(envoy: Command, state: State): void {
@@ -9,6 +10,7 @@ export function addSwarmCommands(envoy: Command, state: State): void {
   addCurator(envoy.command("curator").description("Push and pull signed artifacts"), state);
   addPoolq(envoy.command("poolq").description("Post to ordered logs, and read them"), state);
   addGitback(envoy.command("gitback").description("Git projects that outlast a host"), state);
+  addFolders(envoy, state);
   envoy.command("swarm-node", { hidden: true })
     .action(async () => (await import("../swarm/node/main.ts")).runNode());
 }
@@ -25,7 +27,9 @@ function addPuddle(noun: Command, state: State): void {
     .action(async (options) => (await code()).status(options));
   unlocking(verb(noun, "unlock", "Let commands sign for you", "--for 30m"))
     .action(async (options) => (await code()).unlock(await state(), options));
-  verb(noun, "lock", "Forget the unlocked key now").action(async () => (await code()).lock());
+  verb(noun, "lock", "Forget the unlocked key now, and lock your lockbox").action(async () =>
+    (await code()).lock()
+  );
   verb(noun, "pair", "Offer your puddle to another host, and print the code to join with")
     .action(async () => (await code()).pair(await state()));
   unlocking(verb(noun, "join", "Bring your puddle from another host", "--from web-1 --code=CODE"))

@@ -9,6 +9,7 @@ import {
   type Report,
   reportNotice,
 } from "../../contract/swarm.ts";
+import { filesQuestion } from "../../contract/swarm_sync.ts";
 import { type Address, hostOf } from "../../lib/address.ts";
 import { MINUTE, SECOND } from "../../lib/duration.ts";
 import { describeError, MusterError } from "../../lib/errors.ts";
@@ -26,9 +27,10 @@ import type { StateFolder } from "../state/folder.ts";
 import { Doors, doorsFolder } from "./doors.ts";
 import { tendGitback } from "./gitback_chores.ts";
 import { guestsOf, ownUser, scrubFormerPosters } from "./guests.ts";
+import { keepersFor, runKeepers, type Wanted } from "./keepers.ts";
 import { NodeProcess } from "./node_process.ts";
 import { Placement } from "./placement.ts";
-import { type Briefing, forEnvoy } from "./verbs.ts";
+import { type Briefing, forEnvoy, type Home } from "./verbs.ts";
 
 export interface MemberDeps {
   state: StateFolder;
@@ -53,6 +55,7 @@ const ABSENT: NodeState = {
   puddles: [],
   artifacts: [],
   projects: [],
+  folders: [],
 };
 
 /** The envoy's part in the swarm: it runs the node while the orders say so, and speaks for it. */
@@ -61,10 +64,17 @@ export class Member {
   readonly #key: string;
   readonly #publicKey: string;
   readonly #placement: Placement;
-  readonly #bells = { node: new Bell(), placing: new Bell(), gitback: new Bell() };
+  readonly #bells = {
+    node: new Bell(),
+    placing: new Bell(),
+    gitback: new Bell(),
+    keepers: new Bell(),
+  };
   #orders: Orders | undefined;
   #node: NodeProcess | undefined;
   #nodeState = ABSENT;
+  /** They outlast a node, so that its restart does not lock people's lockboxes. */
+  #homes: Home[] = [];
   #problem = "";
   #told: Report | undefined;
 
@@ -89,6 +99,11 @@ export class Member {
       { link, credentials, mask: (text) => text },
       relayQuestion,
       (blob) => this.#requireNode().pool.call(forEnvoy.upload, blob),
+    );
+    answerQuestions(
+      { link, credentials, mask: (text) => text },
+      filesQuestion,
+      (wanted) => this.#requireNode().pool.call(forEnvoy.files, wanted),
     );
   }
 
@@ -116,10 +131,12 @@ export class Member {
   async run(listening: Listening, signal: AbortSignal): Promise<void> {
     const { state, policy, log } = this.deps;
     const isOpen = (): boolean => Boolean(this.#node && this.#orders?.open.includes("gitback"));
+    const wanted = (): Wanted[] => keepersFor(this.#homes, this.#orders?.open ?? [], policy());
     await Promise.all([
       this.#keepNode(listening, signal),
       this.#keepPlacing(signal),
       tendGitback({ state, policy, log, isOpen, bell: this.#bells.gitback }, signal),
+      runKeepers({ state, log, wanted, bell: this.#bells.keepers }, signal),
     ]);
   }
 
@@ -185,9 +202,10 @@ export class Member {
   /** Passes on the node's state for as long as it gives one, and then says why it does not. */
   async #watch(node: NodeProcess): Promise<string> {
     try {
-      for (let revision = 0, state;;) {
-        ({ revision, state } = await node.pool.call(forEnvoy.watch, { after: revision }));
-        this.#nodeState = state;
+      for (let revision = 0, state, homes;;) {
+        ({ revision, state, homes } = await node.pool.call(forEnvoy.watch, { after: revision }));
+        [this.#nodeState, this.#homes] = [state, homes];
+        this.#bells.keepers.ring();
         this.#bells.placing.ring();
         this.#tell();
       }

@@ -11,6 +11,7 @@ import {
 } from "../../contract/swarm_curator.ts";
 import { message, page, topic, topicSummary } from "../../contract/swarm_poolq.ts";
 import { nameClaim, puddleCard, swarmName } from "../../contract/swarm_puddle.ts";
+import { fileList, filesWanted } from "../../contract/swarm_sync.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
 import { USER_SUBSYSTEMS } from "../../policy/usercrates.ts";
 import { bytes, verb } from "../../swarm/rpc.ts";
@@ -49,16 +50,25 @@ export const start = z.object({
 });
 export type Start = z.output<typeof start>;
 
+/** A user who has a puddle here, and where its helper last said that their home is. */
+const home = z.object({ user: z.string(), home: z.string().optional() });
+export type Home = z.output<typeof home>;
+
 const index = z.int().min(0);
 
 export const forEnvoy = {
   brief: verb("brief", briefing.shape, {}),
   /** Answers once the state is newer than `after`. */
-  watch: verb("watch", { after: z.int() }, { revision: z.int(), state: nodeState }),
+  watch: verb("watch", { after: z.int() }, {
+    revision: z.int(),
+    state: nodeState,
+    homes: z.array(home),
+  }),
   read: verb("read", { id: sha256Hex, index }, { bytes }),
   /** The content has turned out not to be what it was said to be. */
   discard: verb("discard", { id: sha256Hex }, {}),
   upload: verb("upload", blob.shape, {}),
+  files: verb("files", filesWanted.shape, fileList.shape),
 };
 
 export const forPeers = {
@@ -76,7 +86,7 @@ export const forPuddle = {
     user: z.string(),
   }),
   /** The puddle counts as unlocked for as long as the connection lasts. */
-  attend: verb("puddle.attend", puddleCard.shape, {}),
+  attend: verb("puddle.attend", { ...puddleCard.shape, home: z.string().max(4096).optional() }, {}),
   offer: verb("puddle.offer", { lookup: sha256Hex, sealed: z.base64().max(200_000) }, {
     expiresAt: z.number(),
   }),

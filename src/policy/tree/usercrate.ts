@@ -26,6 +26,8 @@ const usercrateKeys = section({
   curator: flag.optional(),
   poolq: flag.optional(),
   gitback: flag.optional(),
+  longdrawer: flag.optional(),
+  lockbox: flag.optional(),
   ...CRATE_KEYS,
 });
 

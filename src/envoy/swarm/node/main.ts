@@ -13,6 +13,7 @@ import { type Caller, caller, forEnvoy, type Start, start } from "../verbs.ts";
 import { Content } from "./content.ts";
 import { Curator } from "./curator.ts";
 import { Casts } from "./filecast.ts";
+import { Folders } from "./folders.ts";
 import { Gitback } from "./gitback/mod.ts";
 import type { Parts } from "./parts.ts";
 import { advertisedHost, Peers } from "./peers.ts";
@@ -75,6 +76,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
   const curator = new Curator(parts, content, puddles);
   const poolq = new Poolq(parts, puddles);
   const gitback = new Gitback(parts, puddles, content.throttle);
+  const folders = new Folders(parts, puddles, content.throttle);
   const port = await peers.listen(listen, remote);
 
   const heed = (): void => {
@@ -92,6 +94,7 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
     puddles: puddles.presences(),
     artifacts: curator.held().slice(0, MOST_REPORTED),
     projects: gitback.held().slice(0, MOST_REPORTED),
+    folders: folders.reported(),
   });
   const envoyOnly =
     <Asked, Answer>(respond: (asked: Asked, asker: Asker<Caller>) => Answer) =>
@@ -113,13 +116,14 @@ async function serve(given: Start, log: Log): Promise<Service<Caller>> {
     envoyOnly(async ({ after }, { closed }) => {
       if (after > 0) await sleep(REPORT_MS);
       while (revision <= after && !closed.aborted) await news.wait(Infinity, closed);
-      return { revision, state: state() };
+      return { revision, state: state(), homes: puddles.homes() };
     }),
   );
   local.on(
     forEnvoy.read,
     envoyOnly(async ({ id, index }) => ({ bytes: await content.store.read(id, index) })),
   );
+  local.on(forEnvoy.files, envoyOnly((wanted) => folders.files(wanted)));
   local.on(
     forEnvoy.discard,
     envoyOnly(async ({ id }) => {

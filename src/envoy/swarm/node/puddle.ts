@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
 import { founderOf, isSoundCard } from "../../../swarm/identity.ts";
-import { type Caller, forPeers, forPuddle } from "../verbs.ts";
+import { type Caller, forPeers, forPuddle, type Home } from "../verbs.ts";
 import { type Parts, requireGrant } from "./parts.ts";
 
 const OFFER_MS = 5 * MINUTE;
@@ -22,7 +22,10 @@ interface Offer {
 
 /** Which puddle each local user has shown that they hold. The keys never come here. */
 export class Puddles {
-  readonly #file = new JsonFile("puddles.json", z.array(presence));
+  readonly #file = new JsonFile(
+    "puddles.json",
+    z.array(presence.extend({ home: z.string().optional() })),
+  );
   readonly #names = new JsonFile("names.json", z.array(nameClaim));
   readonly #byUser = new Map((this.#file.readIfSound() ?? []).map((own) => [own.user, own]));
   readonly #attending = new Map<string, Set<object>>();
@@ -80,11 +83,15 @@ export class Puddles {
 
   presences(): Presence[] {
     if (!this.parts.orders().open.includes("puddle")) return [];
-    return [...this.#byUser.values()].map((own) => ({
+    return [...this.#byUser.values()].map(({ home: _, ...own }) => ({
       ...own,
       unlocked: Boolean(this.#attending.get(own.user)?.size),
       pairing: this.#offers.has(own.user),
     }));
+  }
+
+  homes(): Home[] {
+    return [...this.#byUser.values()].map(({ user, home }) => ({ user, home }));
   }
 
   /** What a user has last shown, if they have a puddle here. */

@@ -39,11 +39,11 @@ export async function reachFor(state: StateFolder, subsystem: UserSubsystem): Pr
 }
 
 /** Where a user's own state of one subsystem is. */
-export function homeFolder(subsystem: UserSubsystem): string {
+export function homeFolder(subsystem: UserSubsystem | "sync"): string {
   return join(homedir(), ".muster", subsystem);
 }
 
-export function makeHomeFolder(subsystem: UserSubsystem): void {
+export function makeHomeFolder(subsystem: UserSubsystem | "sync"): void {
   Deno.mkdirSync(homeFolder(subsystem), { recursive: true, mode: 0o700 });
   Deno.chmodSync(homeFolder(subsystem), 0o700);
 }

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { json } from "node:stream/consumers";
@@ -118,7 +119,13 @@ export async function runHelper(state: StateFolder): Promise<void> {
       const { envoyId, user } = await line.call(forPuddle.whoAmI, { subsystem: "puddle" });
       const { chain, claim } = requirePuddle();
       const proof = sign(signer, presenceStatement(envoyId, user, signer.publicKey));
-      await line.call(forPuddle.attend, { key: signer.publicKey, chain, claim, proof });
+      await line.call(forPuddle.attend, {
+        key: signer.publicKey,
+        chain,
+        claim,
+        proof,
+        home: homedir(),
+      });
     } catch (error) {
       line[Symbol.dispose]();
       throw error;

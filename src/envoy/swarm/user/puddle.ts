@@ -26,6 +26,7 @@ import {
   sign,
 } from "../../../swarm/identity.ts";
 import type { StateFolder } from "../../state/folder.ts";
+import { lockIfOpen, reencrypt } from "../../sync/keeper_line.ts";
 import { forPuddle } from "../verbs.ts";
 import { makeHomeFolder, reachFor } from "./access.ts";
 import { appointDeputy } from "./deputy.ts";
@@ -92,6 +93,7 @@ export async function unlock(state: StateFolder, options: Unlocking): Promise<vo
 
 export async function lock(): Promise<void> {
   await (await Helper.find())?.lock();
+  await lockIfOpen();
   remark("Locked.");
 }
 
@@ -138,6 +140,7 @@ export async function join(
     throw new MusterError("forbidden", cause.message, { hint });
   });
   await unlockWith(state, opened.at(-1)!, options);
+  if (held && held.key !== offered.key) await reencrypt(opened);
 }
 
 export async function name(
@@ -193,6 +196,7 @@ export async function rekey(
   puddleFile().write({ ...next, claim });
   print(`ed25519:${next.key}`);
   await unlockWith(state, key, options);
+  await reencrypt([...keys, key]);
   remark('Carry the new key to your other hosts with "puddle pair" and "puddle join".');
 }
 

@@ -18,6 +18,8 @@ export { puddlesMigrations } from "./names.ts";
 export interface Puddles extends Feature {
   /** The name of the puddle that has had a key, if it has one that nobody contests. */
   ownerOf(key: string): string;
+  /** Those of an envoy's puddles whose proofs hold. */
+  proven(envoy: Envoy, all: Presence[]): Presence[];
 }
 
 /** Shows where people's identities are, and passes on their claims to names. */
@@ -70,6 +72,7 @@ export function createPuddles(
       const { name, contested } = names.of(key);
       return contested ? "" : name;
     },
+    proven: sound,
     pages: puddlesPages,
     checks: [{ name: "puddles", scope: "puddle", run: check }],
     routes: [

@@ -33,6 +33,13 @@ const rate = parsed("0, or a size of 64KiB or more, such as 10MiB", (typed) => {
   return bytes === 0 || bytes && bytes >= 64 * KIB ? bytes : undefined;
 });
 
+const TRASH = {
+  trash_retention: durationOfAtLeast("1s").prefault("30d")
+    .describe("How long a file that was replaced or deleted is kept."),
+  trash_size: byteSize.prefault("1GiB")
+    .describe("What one user's trash may hold on a host, besides what came in the last hour."),
+};
+
 export const swarmSettings = section({
   enabled: gate(
     "The hosts that may be in the swarm at all: `true`, or globs. The first that matches " +
@@ -68,4 +75,6 @@ export const swarmSettings = section({
   gitback: section({
     enabled: gate("Where git projects may be used. Each such host keeps every swarm-wide one."),
   }),
+  longdrawer: section({ enabled: gate("Where users' `~/longdrawer` is synced."), ...TRASH }),
+  lockbox: section({ enabled: gate("Where users' encrypted `~/lockbox` is synced."), ...TRASH }),
 });

@@ -15,6 +15,8 @@ export async function swarmFrame(
     ["curator", "/swarm/curator", "Curator"],
     ["poolq", "/swarm/poolq", "Poolq"],
     ["gitback", "/swarm/gitback", "Gitback"],
+    ["longdrawer", "/swarm/longdrawer", "Longdrawer"],
+    ["lockbox", "/swarm/lockbox", "Lockbox"],
   ] as const;
   const off = current !== "hosts" && !subsystems.includes(current) && (
     <Banner tone="info">

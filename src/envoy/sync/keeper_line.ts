@@ -1,0 +1,47 @@
+/** How a user's commands reach their keeper. Keys go this way, and never through the node. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describeError } from "../../lib/errors.ts";
+import { paint, remark } from "../../lib/terminal.ts";
+import { count } from "../../lib/text.ts";
+import type { Line } from "../../swarm/rpc.ts";
+import { dialSocket, homeFolder } from "../swarm/user/access.ts";
+import { seedOf } from "./lockbox/keys.ts";
+import { fromUser } from "./verbs.ts";
+
+export function keeperSocket(): string {
+  return join(homeFolder("sync"), "keeper.sock");
+}
+
+export function findKeeper(): Promise<Line | undefined> {
+  return dialSocket(keeperSocket(), "the process that syncs your folders").catch(() => undefined);
+}
+
+export function warn(text: string): void {
+  remark(paint("yellow", "warning: "), text);
+}
+
+/** Says whether it is now locked, with nothing left in the open. */
+export async function lockIfOpen(): Promise<boolean> {
+  using keeper = await findKeeper();
+  const unfinished = existsSync(join(homeFolder("lockbox"), "open.json"));
+  const { notes } = await keeper?.call(fromUser.lock, {}) ??
+    {
+      notes: unfinished ? ["~/lockbox is still open, and is locked when the envoy next runs"] : [],
+    };
+  notes.forEach(warn);
+  return notes.length === 0;
+}
+
+/** `keys` is every private key that the puddle has had. */
+export async function reencrypt(keys: readonly string[]): Promise<void> {
+  if (!existsSync(homeFolder("lockbox"))) return;
+  try {
+    using keeper = await findKeeper();
+    if (!keeper) throw new Error("it is not being synced just now");
+    const done = await keeper.call(fromUser.reencrypt, { seeds: keys.map(seedOf) });
+    if (done.count > 0) remark(`Re-encrypted ${count(done.count, "item")} of your lockbox.`);
+  } catch (error) {
+    warn(`your lockbox is re-encrypted when you next unlock it: ${describeError(error)}`);
+  }
+}
