@@ -46,7 +46,7 @@ const mac = z.string().max(64).overwrite((text) => parseMac(text) ?? text)
 
 /** What an operator says of an asset. One that is left out stays as it is, and "" clears one. */
 export const assetFields = z.strictObject({
-  serial: textLine(128).min(1),
+  serial: textLine(128).regex(/[\p{L}\p{N}]/u, "must have a letter or a digit"),
   manufacturer: textLine(200),
   model: textLine(200),
   macs: z.array(mac).max(64),

@@ -4,7 +4,9 @@ export const GIB = 1024 * MIB;
 
 /** Writes a size as `512 B`, `8 MiB` or `1.5 GiB`. */
 export function formatBytes(bytes: number): string {
-  for (const [unit, size] of [["GiB", GIB], ["MiB", MIB], ["KiB", KIB]] as const) {
+  for (
+    const [unit, size] of [["TiB", 1024 * GIB], ["GiB", GIB], ["MiB", MIB], ["KiB", KIB]] as const
+  ) {
     if (bytes >= size) return `${Number((bytes / size).toFixed(1))} ${unit}`;
   }
   return `${bytes} B`;

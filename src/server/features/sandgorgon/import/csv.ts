@@ -10,6 +10,8 @@ import { type Field, fieldOf, LISTS, plainCell, valueOf } from "./columns.ts";
 import { requireWithinLimit, type Row, rowsError, type Sheet } from "./sheet.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
+/** A cell that is empty, or only part of a line drawn under the header or around the table. */
+const RULING = /^[-=_`]*$/;
 const HEADER_WITHIN = 50;
 const LONGEST_ROW = 64 * KIB;
 const MOST_EMPTY_ROWS = 1_048_576;
@@ -51,7 +53,7 @@ export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
       row++;
       // Only its first line was read while it was looked for.
       if (cells.every((cell, at) => plainCell(cell) === (headings[at] ?? ""))) continue;
-      if (cells.every((cell) => plainCell(cell) === "")) {
+      if (cells.every((cell) => RULING.test(plainCell(cell)))) {
         requireWithinLimit(row - MOST_EMPTY_ROWS);
         continue;
       }
@@ -134,10 +136,14 @@ function fieldsOf({ fields, delimiter }: Header, cells: string[]): Row["fields"]
     if (!Array.isArray(value)) given[field] = value;
     else if (value.length > 0) given[field] = [given[field] ?? [], value].flat();
   }
-  if (/^(grand |sub)?totals?\b:?( |$)/i.test(String(given.serial))) {
+  const serial = String(given.serial ?? "");
+  const alone = fields.length > 1 && Object.keys(given).length === 1;
+  if (
+    /^(grand |sub)?totals?:?( |$)/i.test(serial) || alone && /^\p{L}{3,}:? \S+ \S/u.test(serial)
+  ) {
     throw new MusterError(
       "invalid",
-      `"${clip(String(given.serial), 50)}" is a sum, and no serial. Remove the row`,
+      `"${clip(serial, 50)}" is a sum or a remark, and no serial. Remove the row`,
     );
   }
   return given;

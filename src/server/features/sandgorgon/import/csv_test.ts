@@ -18,6 +18,7 @@ Deno.test("a file as spreadsheets save it gives what a clean one does", async ()
     "titles and empty rows": `Serial,,\n"Delivery 12, \nMarch\n,,\n${
       CLEAN.replaceAll("\n", "\n,,\n\n")
     }`,
+    "ruled lines": `\`\`\`csv\n${CLEAN.replace("\n", "\n---,---,---\n")}\`\`\``,
     "kept zeros": CLEAN.replace("007", '"=""007"""').replace("001b", "'001b"),
     "spaces, and a header on each page":
       'serial, mac, model\n 007\u00a0, 001b21443a0f, "Größe, 19"""\nserial,mac,model\nB2,,,,',
@@ -35,9 +36,9 @@ Deno.test("a file as spreadsheets save it gives what a clean one does", async ()
 
 Deno.test("what a spreadsheet has spoilt is refused by its row, and not guessed at", async () => {
   const { errors } = await read(
-    'serial,mac,model\nA,,"two\nlines"\n1.23457E+11\nB,1122334455\nC,,x,y\nTotal,,4',
+    'serial,mac,model\nA,,"two\nlines"\n1.23457E+11\nB,1122334455\nC,,x,y\nTotal,,4\nPrinted on 3 May',
   );
-  assert.deepEqual(errors.map(({ row }) => row), [3, 4, 5, 6]);
+  assert.deepEqual(errors.map(({ row }) => row), [3, 4, 5, 6, 7]);
   assert.match(
     errors.map(({ message }) => message).join(),
     /rounded.*leading zeros.*more cells.*a sum/,
