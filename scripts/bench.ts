@@ -1,6 +1,7 @@
 /** Runs one benchmark, or all, against the built executables: `bench [NAME] [--json]`. */
 import { didYouMean } from "../src/lib/suggest.ts";
 import { paint, print, printJson, printTable, remark } from "../src/lib/terminal.ts";
+import { assets } from "./bench/assets.ts";
 import { attach } from "./bench/attach.ts";
 import { backup } from "./bench/backup.ts";
 import type { Benchmark, Figures } from "./bench/benchmark.ts";
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   console: consolePages,
   publish,
   inventory,
+  assets,
   converge,
   tasks,
   notify,
