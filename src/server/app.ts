@@ -291,7 +291,7 @@ export async function createApp(platform: Platform): Promise<App> {
     createGitback({ swarm, puddles, clock }),
     createFolders({ ...platform, envoys, swarm, puddles, questions }),
     createReboots({ db, envoys, link, clock }),
-    createSandgorgon({ ...platform, envoys, targets, agents, apiUrl, metrics }),
+    createSandgorgon({ ...platform, envoys, referrals, targets, agents, apiUrl, metrics }),
     createSystem({
       mounted: (route) => handlers.some((handler) => handler.route === route),
       boltId,

@@ -6,6 +6,7 @@ import type { Identity } from "../../platform/pki/identity.ts";
 import type { SecretBackend } from "../../platform/secrets/backend.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Agents } from "../bootstrap/mod.ts";
+import type { Referrals } from "../enrollment/mod.ts";
 import type { Registry } from "../envoys/mod.ts";
 import type { Targets } from "../targets/mod.ts";
 
@@ -13,6 +14,7 @@ export interface Deps {
   root: string;
   db: Database;
   envoys: Registry;
+  referrals: Referrals;
   targets: Targets;
   agents: Agents;
   secretBackend: SecretBackend;

@@ -9,12 +9,12 @@ import type { Actor } from "../../platform/caller.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
 import { requireAuthority } from "../../platform/pki/identity.ts";
-import type { Envoy } from "../envoys/mod.ts";
 import { linksFor } from "./boot/links.ts";
+import { envoyOn, requireFreeHostname, requireOwnBolt, revokeEnvoys } from "./hosts.ts";
 import { requireMove } from "./lifecycle.ts";
 import type { Parts } from "./parts.ts";
 import { type AssetRecord, type Busy, newRecord, type Task, viewOf, type Work } from "./record.ts";
-import { assetWithEnvoy, assetWithSerial, awaitedHostnames, requireAsset } from "./store.ts";
+import { assetWithSerial, requireAsset } from "./store.ts";
 import { issueToken } from "./tokens.ts";
 
 const STATE_OF = {
@@ -32,13 +32,7 @@ interface Order {
 }
 
 export function moveRoutes(parts: Parts): Handler[] {
-  const { db, editor, envoys, images, lifecycle, conductor, clock } = parts;
-
-  const revoke = (tx: Tx, envoy: Envoy | undefined, by: Actor): void => {
-    if (envoy?.revokedAt === null) envoys.revoke(tx, envoy, { by, now: clock() });
-  };
-  const ownEnvoy = ({ envoy_id }: AssetRecord): Envoy | undefined =>
-    envoy_id ? envoys.require(envoy_id) : undefined;
+  const { db, editor, images, lifecycle, conductor, clock } = parts;
 
   return [
     handle(
@@ -71,8 +65,9 @@ export function moveRoutes(parts: Parts): Handler[] {
     handle(
       api.provisionAsset,
       ({ params, body: { hostname, disk, ssh_keys, image: wanted }, caller }) =>
-        editor.alone(() =>
-          db.write((tx) => {
+        editor.alone(async () => {
+          await requireOwnBolt(parts, hostname);
+          return db.write((tx) => {
             const asset = requireAsset(tx, params.id);
             requireMove(asset, "provisioning");
             requireAuthority(parts.identity);
@@ -85,8 +80,8 @@ export function moveRoutes(parts: Parts): Handler[] {
               message: `Installing ${image.name} as ${hostname}`,
               changes: { hostname, envoy_id: null, last_wipe: [] },
             });
-          })
-        ),
+          });
+        }),
     ),
 
     handle(api.decommissionAsset, ({ params, body, caller }) =>
@@ -112,7 +107,7 @@ export function moveRoutes(parts: Parts): Handler[] {
           const image = body.image === undefined
             ? images.list().findLast(({ kind }) => kind === "wipe")
             : imageFor(parts, body.image, "wipe");
-          for (const own of new Set([ownEnvoy(asset), envoy])) revoke(tx, own, caller);
+          revokeEnvoys(parts, tx, { asset, also: envoy, by: caller });
           const { minimum, destination } = body;
           return start(parts, tx, asset, {
             task: {
@@ -136,7 +131,7 @@ export function moveRoutes(parts: Parts): Handler[] {
         if (asset.state === "deployed" || body.confirm_serial !== undefined) {
           requireConfirmed(asset, body.confirm_serial);
         }
-        revoke(tx, ownEnvoy(asset), caller);
+        revokeEnvoys(parts, tx, { asset, by: caller });
         return viewOf(lifecycle.move(tx, asset, {
           to: "available",
           by: caller,
@@ -197,45 +192,9 @@ function imageFor({ images, agents }: Parts, reference: string, use: "install" |
   return image;
 }
 
-function requireFreeHostname({ db, envoys }: Parts, hostname: string): void {
-  if (envoys.holderOf(hostname)) {
-    throw new MusterError("conflict", `the hostname "${hostname}" is taken by an envoy`, {
-      hint: `Choose another, or run "muster envoys revoke ${hostname}" first.`,
-    });
-  }
-  if (awaitedHostnames(db).some((own) => own.hostname === hostname)) {
-    throw new MusterError("conflict", `another asset is being provisioned as "${hostname}"`);
-  }
-}
-
 function requireConfirmed({ serial }: AssetRecord, typed: string | undefined): void {
   if (sameSerial(serial, typed ?? "")) return;
   throw new MusterError("invalid", '"confirm_serial" must be the serial of this asset', {
     hint: "Nothing was changed.",
   });
-}
-
-/** The envoy that runs on a machine, which need not be one that was provisioned here. */
-async function envoyOn(
-  { db, envoys, targets }: Parts,
-  { id, serial, envoy_id }: AssetRecord,
-  named: string | undefined,
-): Promise<Envoy | undefined> {
-  const own = envoy_id ? envoys.require(envoy_id) : undefined;
-  if (named === undefined && own?.revokedAt === null) return own;
-  const found = named !== undefined
-    ? [envoys.require(named)]
-    // Any other character might mean something in a target.
-    : /^[\w .:/+-]+$/.test(serial)
-    ? await targets.select(`dmi.serial=${serial}`)
-    : [];
-  if (found.length > 1) {
-    const names = listSome(found.map(({ hostname }) => hostname));
-    throw new MusterError("conflict", `several envoys report the serial ${serial}: ${names}`, {
-      hint: 'Name the one to revoke as "envoy".',
-    });
-  }
-  const holder = found[0] && assetWithEnvoy(db, found[0].id);
-  if (!holder || holder.id === id) return found[0];
-  throw new MusterError("conflict", `${found[0]!.hostname} runs on the asset ${holder.serial}`);
 }
