@@ -66,12 +66,20 @@ export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
 
+/**
+ * Like {@link nextTurn}, for work that lasts many seconds. While one turn follows another with no
+ * rest, the runtime looks at its sockets only every few dozen. A timer makes it look now.
+ */
+export function nextPoll(): Promise<void> {
+  return sleep(1);
+}
+
 /** Gives a function to await inside a long loop; it yields whenever a slice is used up. */
-export function slicer(sliceMs = 10): () => Promise<void> {
+export function slicer(sliceMs = 10, rest: () => Promise<void> = nextTurn): () => Promise<void> {
   let started = performance.now();
   return async () => {
     if (performance.now() - started < sliceMs) return;
-    await nextTurn();
+    await rest();
     started = performance.now();
   };
 }

@@ -54,10 +54,16 @@ export type Busy = AssetRecord & { work: Work };
 /** Fields whose password has become a secret. */
 export type Changes = Omit<AssetFields, "bmc_password">;
 
+/** A version 7 UUID. With random ones, each batch of an import would rewrite whole indexes. */
+function orderedId(now: number): string {
+  const time = now.toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${crypto.randomUUID().slice(15)}`;
+}
+
 export function newRecord(
   serial: string,
   now: number,
-  id: string = crypto.randomUUID(),
+  id: string = orderedId(now),
 ): AssetRecord {
   return {
     id,

@@ -73,10 +73,18 @@ export function searchAssets(
   if (envoy_id) terms.push(["envoy_id = ?", envoy_id]);
   const where = `WHERE ${terms.map(([sql]) => sql).join(" AND ")}`;
   const values = terms.flatMap(([, ...values]) => values);
+  // A search reads every row, which is quickest in their own order. The plus keeps the index out.
+  const order = word || tag.length > 0 ? "+serial_key" : "serial_key";
+  const assets = select(
+    db,
+    `${where} ORDER BY ${order} LIMIT ? OFFSET ?`,
+    ...values,
+    limit,
+    offset,
+  );
+  if (offset === 0 && assets.length < limit) return { assets, total: assets.length };
   const sql = `SELECT count(*) AS total FROM assets ${where}`;
-  const { total } = db.get<{ total: number }>(sql, ...values)!;
-  const page = `${where} ORDER BY serial_key LIMIT ? OFFSET ?`;
-  return { assets: total > 0 ? select(db, page, ...values, limit, offset) : [], total };
+  return { assets, ...db.get<{ total: number }>(sql, ...values)! };
 }
 
 export function countByState(db: Reader): Record<AssetState, number> {

@@ -7,7 +7,7 @@ import { KIB } from "../../../../lib/bytes.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { clip, decodeText } from "../../../../lib/text.ts";
 import { type Field, fieldOf, LISTS, plainCell, valueOf } from "./columns.ts";
-import { requireWithinLimit, type Row, rowsError, type Sheet } from "./sheet.ts";
+import { requireWithinLimit, type Row, rowPacer, rowsError, type Sheet } from "./sheet.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** A cell that is empty, or only part of a line drawn under the header or around the table. */
@@ -48,10 +48,12 @@ export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
   const start = lines.slice(0, line).reduce((length, own) => length + own.length + 1, 0);
   // A spreadsheet does not count the line that names the separator.
   let row = line - Number(/^"?sep=/i.test(text));
+  const pause = rowPacer();
   try {
     for await (const cells of records(text.slice(start), delimiter)) {
       row++;
-      // Only its first line was read while it was looked for.
+      await pause();
+      // The header, which a printed list repeats on each page.
       if (cells.every((cell, at) => plainCell(cell) === (headings[at] ?? ""))) continue;
       if (cells.every((cell) => RULING.test(plainCell(cell)))) {
         requireWithinLimit(row - MOST_EMPTY_ROWS);

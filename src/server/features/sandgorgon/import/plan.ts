@@ -2,14 +2,13 @@
 import { assetFields } from "../../../../contract/sandgorgon_assets.ts";
 import { MusterError, STATUS } from "../../../../lib/errors.ts";
 import { checkSchema } from "../../../../lib/schema_issues.ts";
-import { slicer } from "../../../../lib/timers.ts";
 import type { Deps } from "../deps.ts";
 import { requireChangeable } from "../editor.ts";
 import { type NewSecret, setPasswordAside } from "../passwords.ts";
 import { changesTo, newRecord } from "../record.ts";
 import { assetWithMac, assetWithSerial, serialKey } from "../store.ts";
 import type { Change } from "./journal.ts";
-import { type Row, rowsError, type Sheet } from "./sheet.ts";
+import { type Row, rowPacer, rowsError, type Sheet } from "./sheet.ts";
 
 export interface Step extends Change {
   row: number;
@@ -24,7 +23,7 @@ export async function planImport(
   deps: Deps,
   sheet: Sheet,
 ): Promise<{ steps: Step[]; unchanged: number }> {
-  const [steps, errors, pause] = [[] as Step[], [...sheet.errors], slicer()];
+  const [steps, errors, pause] = [[] as Step[], [...sheet.errors], rowPacer()];
   const seen = new Map<string, Row>();
   for (const row of sheet.rows) {
     try {
@@ -56,7 +55,7 @@ export async function planImport(
 }
 
 async function planRow(
-  { db, secretBackend }: Deps,
+  { db, secretBackend, clock }: Deps,
   { row, fields: given }: Row,
   seen: Map<string, Row>,
 ): Promise<Step | undefined> {
@@ -78,7 +77,7 @@ async function planRow(
   }
   seen.set(serialKey(serial), { row, fields: rest });
   const stored = assetWithSerial(db, serial);
-  const asset = stored ?? newRecord(serial, 0);
+  const asset = stored ?? newRecord(serial, clock());
   const { fields: wanted, secret } = await setPasswordAside(secretBackend, asset, rest);
   // Commissioning finds ports that a list leaves out, and importing that again must not lose them.
   if (wanted.macs?.every((mac) => asset.macs.includes(mac)) && asset.inventory) delete wanted.macs;

@@ -2,6 +2,7 @@
 import { IMPORT_LIMITS, type RowError } from "../../../../contract/sandgorgon.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { count, listSome } from "../../../../lib/text.ts";
+import { nextPoll, slicer } from "../../../../lib/timers.ts";
 
 const MOST_ERRORS = 1000;
 
@@ -16,6 +17,11 @@ export interface Sheet {
   errors: RowError[];
   skipped: number;
   ignoredColumns: string[];
+}
+
+/** Gives the function to await after each row. */
+export function rowPacer(): () => Promise<void> {
+  return slicer(10, nextPoll);
 }
 
 export function requireWithinLimit(rows: number): void {
