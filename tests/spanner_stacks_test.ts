@@ -1,7 +1,11 @@
 import { rmSync } from "node:fs";
+import { LocalServer } from "../scripts/fleet/server.ts";
+import { api } from "../src/contract/api.ts";
+import { Signer } from "../src/lib/signing.ts";
 import { readTreeFolder } from "../src/policy/tree/folder.ts";
-import { assert, auditTypes, exits, lacks, motd, treeOf, until } from "./support/mod.ts";
-import { formSpanner, shareKey, startBolts, untilInStep } from "./support/spanner.ts";
+import { signed } from "../src/server/features/spanner/signatures.ts";
+import { assert, auditTypes, exits, lacks, motd, request, treeOf, until } from "./support/mod.ts";
+import { boltSettings, formSpanner, shareKey, startBolts, untilInStep } from "./support/spanner.ts";
 
 Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
   await using bolts = await startBolts({ a: {}, b: {} });
@@ -39,6 +43,23 @@ Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
     assert.equal(readTreeFolder(b.server.path("live")).size, 7);
   });
 
+  await t.step("are given to no bolt that the ops-puddle has not vouched for", async () => {
+    const signer = new Signer(b.server.read("keys/bolt.key"));
+    const [{ pubkey: to }] = (await a.api.spannerRoster()).roster;
+    const proof = signed(signer, "member", { pubkey: signer.publicKey }).signature;
+    for (const { path } of [api.stacksEnvelopes, api.stacksBundle]) {
+      const time = Date.now();
+      const { signature } = signed(signer, "request", { to, path, time });
+      const { status, body } = await request(a.server, "POST", path, {
+        token: undefined,
+        headers: { "x-muster-bolt": `${signer.publicKey}.${time}.${signature}` },
+        body: { proof, landmarks: [], frontier: [] },
+      });
+      assert.equal(status, 403);
+      assert.match(body.message, /b is not in the ops-puddle/);
+    }
+  });
+
   await t.step(
     "carry a publish to every bolt before the command ends, and a rollback",
     async () => {
@@ -67,6 +88,7 @@ Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
       async () =>
         /b is out of step.*no secret "app\/key"/.test((await a.api.spannerStatus()).problems),
     );
+    await exits(publish(b, motd("over it")), 1, /this bolt is behind the shared stacks/);
     await b.api.setSecret({ path: "app/key", value: "hunter2" });
     await untilInStep(a, b);
   });
@@ -126,5 +148,38 @@ Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
     await b.api.unlockSecrets({ passphrase: "correct horse" });
     await untilInStep(a, b);
     assert.match(a.server.read("live/configcrates/app.yaml"), /five/);
+  });
+
+  await t.step("reach a standby that took a bolt's place while the other was away", async () => {
+    await using standby = new LocalServer(a.scratch.path("standby"), a.executables.muster);
+    await standby.init();
+    const [toPrimary, toStandby] = await Promise.all([a.server, standby].map(async (server) => ({
+      addr: `127.0.0.1:${server.apiPort}`,
+      pubkey: (await exits(server.cli(["peer", "key"]), 0)).stdout.trim(),
+    })));
+    await b.server.stop();
+    a.server.configure(boltSettings("a", { peers: { servers: [toStandby] } }));
+    standby.configure(boltSettings("a", { peers: { role: "peer", servers: [toPrimary] } }));
+    await a.server.killAndRestart();
+    await standby.start();
+    // The CA changes under a standby at its first pull.
+    await until("it is a copy", async () => (await standby.api.health().catch(() => ({}))).bolt_id);
+    await a.server.stop("SIGKILL");
+    await standby.api.promotePeer();
+    await until(
+      "it has missed b",
+      async () =>
+        (await standby.api.spannerStatus()).bolts.some(({ last_error }) =>
+          /listening/.test(last_error)
+        ),
+    );
+    await b.server.start();
+    await untilInStep(standby, b);
+    await until(
+      "b has its address",
+      async () =>
+        (await b.api.spannerRoster()).roster.some(({ address }) => address === standby.url),
+    );
+    await exits(publish({ server: standby }, motd("six"), "--force"), 0, /served by 2 of 2 bolts/);
   });
 });

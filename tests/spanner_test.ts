@@ -198,7 +198,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
     await request(a.server, "POST", api.login.path, { ...visitor, token: undefined, body });
     const pages = await crawl(a.server, visitor);
     for (const path of ["/", "/spanner", "/spanner/hosts", "/spanner/bolts/c"]) {
-      assert.match(pages.get(path).html, /The bolt c was last heard/, path);
+      assert.match(pages.get(path).html, /The bolt c is stale/, path);
     }
     assert.match(pages.get("/spanner/bolts/a").html, /stray/);
   });

@@ -182,7 +182,13 @@ function addMoveCommands(bolt: Command): void {
       if (force || interactive()) await confirm(`Remove the bolt ${id} for good${cost}?`, options);
       const removed = await (await server()).removeBolt({ id, to_bolt_id, force });
       if (options.json || !force) await report(options, removed, removed.moves);
-      if (!options.json) print(`Removed the bolt ${removed.bolt_id}.`);
+      if (options.json) return;
+      print(`Removed the bolt ${removed.bolt_id}.`);
+      if (!force) {
+        remark(
+          "Keep it running for any envoy that has been away since before its new bolt joined.",
+        );
+      }
     });
 }
 

@@ -134,7 +134,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
         const { canary, batch, timeout } = query;
         freeze.refusePublish();
         return live.withUpload(upload, async (files) => {
-          await sharing.catchUp();
+          await sharing.catchUp(query);
           return await configuration.publish(files, {
             actor: caller,
             origin: originOf(caller, query.origin),

@@ -5,9 +5,12 @@ import type { Configuration, Following } from "./configuration.ts";
 import type { Rollouts } from "./rollout/rollouts.ts";
 import type { Version } from "./version_store.ts";
 
+/** Brings this server up to date with the others. It may refuse the publish, by throwing. */
+type CatchUp = (publish: { force: boolean }) => Promise<void>;
+
 /** What a spanner needs, to share this server's versions with other bolts, and to serve theirs. */
 export class Sharing {
-  #beforePublish = (): Promise<void> => Promise.resolve();
+  #beforePublish: CatchUp = () => Promise.resolve();
 
   constructor(
     private readonly db: Reader,
@@ -31,11 +34,11 @@ export class Sharing {
   }
 
   /** `catchUp` is awaited before each publish is judged. */
-  beforePublish(catchUp: () => Promise<void>): void {
+  beforePublish(catchUp: CatchUp): void {
     this.#beforePublish = catchUp;
   }
 
-  catchUp(): Promise<void> {
-    return this.#beforePublish();
+  catchUp(publish: { force: boolean }): Promise<void> {
+    return this.#beforePublish(publish);
   }
 }

@@ -165,6 +165,10 @@ export class Gossip {
     });
     if (signal.aborted || contact.problem || !membership.roster.isLive(bolt.pubkey)) return;
     db.write((tx) => contact.save(tx), { minor: true });
+    // It cannot pull what it lacks if that is our new address.
+    if (!membership.roster.digest.startsWith(contact.snapshot!.value.counters.roster)) {
+      await this.spread([bolt], { pull: false });
+    }
     for (const listener of this.#listeners) await listener(bolt, contact.snapshot!.value);
   }
 
@@ -192,7 +196,8 @@ export class Gossip {
   async #noting(bolt: Bolt, ask: () => Promise<void>): Promise<void> {
     const contact = this.contactOf(bolt);
     const problem = await ask().then(() => "", (error) => clip(describeError(error), 500));
-    if (problem && !contact.problem) {
+    // One that has just been admitted refuses us until it has stored the roster.
+    if (problem && !contact.problem && contact.counters) {
       this.deps.log.warn("a bolt does not answer", { bolt: bolt.bolt_id, error: problem });
     }
     contact.problem = problem;

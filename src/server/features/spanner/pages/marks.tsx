@@ -10,7 +10,6 @@ import {
   Meter,
   path,
   relative,
-  sentence,
   type State,
   Status,
   t,
@@ -28,7 +27,7 @@ export function stateOf({ self, stale }: BoltStatus): State {
 
 export function staleText({ bolt_id: bolt, as_of }: Freshness): string {
   return as_of
-    ? t("The bolt {bolt} was last heard {when}", { bolt, when: relative(as_of) })
+    ? t("The bolt {bolt} is stale, and was last heard {when}", { bolt, when: relative(as_of) })
     : t("The bolt {bolt} has never been heard", { bolt });
 }
 
@@ -37,7 +36,7 @@ export function StaleBanners({ bolts }: { bolts: Freshness[] }): Html {
     <>
       {bolts.filter(({ stale }) => stale).map((bolt) => (
         <Banner tone="bad">
-          <b>{staleText(bolt)}.</b> {sentence(bolt.last_error)}
+          <b>{staleText(bolt)}:</b> {bolt.last_error}
         </Banner>
       ))}
     </>
@@ -60,7 +59,7 @@ export function HostsMeter(counts: Counts): Html {
   );
 }
 
-/** A host's own page is on the console of the bolt that has it. */
+/** A host's own page is on the console of the bolt that has it, so only ours are links. */
 export function hostColumns(bolts: BoltStatus[]): Column<OwnedEnvoy>[] {
   const name = ({ hostname, bolt_id }: OwnedEnvoy): Child => {
     const bolt = bolts.find((own) => own.bolt_id === bolt_id);

@@ -61,7 +61,10 @@ export class Stacks {
   constructor(private readonly deps: StacksDeps) {
     this.tracking = deps.membership.on ? loadTracking(deps.db) : undefined;
     deps.gossip.onCounters(() => this.#bell.ring());
-    deps.sharing.beforePublish(() => this.#catchUp());
+    deps.sharing.beforePublish(async ({ force }) => {
+      await this.#catchUp();
+      this.#refuseIfBehind(force);
+    });
   }
 
   get id(): string {
@@ -213,6 +216,18 @@ export class Stacks {
     await settlesWithin(Promise.all(fetches), PROMPT_MS);
     await this.#align();
     this.#bell.ring();
+  }
+
+  /** A publish here would cross the head. Before the first head it would just be replaced. */
+  #refuseIfBehind(force: boolean): void {
+    const { tracking, project, deps: { membership, sharing } } = this;
+    if (!tracking || !membership.live || !sharing.isSettled()) return;
+    const { commit } = tracking;
+    if (commit && (force || commit === (project?.head?.commit ?? commit))) return;
+    const why = this.standing()!.problem.replace(/\.$/, "") || "they are on their way";
+    throw new MusterError("conflict", `this bolt is behind the shared stacks: ${why}`, {
+      hint: `Mend that, or publish at another bolt${commit && ", or over theirs with --force"}.`,
+    });
   }
 
   /** It never throws. */
