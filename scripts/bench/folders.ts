@@ -11,7 +11,7 @@ import { numberOptions } from "./crowd.ts";
 import { cpuMicroseconds, residentKib } from "./usage.ts";
 
 const HOSTS = ["a", "b"] as const;
-const [SAVES, PER_FOLDER, LARGE_MIB] = [20, 100, 64];
+const [SAVES, PER_FOLDER, SMALL_FILES, LARGE_MIB] = [20, 100, 1000, 32];
 const PATIENCE = { limitMs: 3_600_000, everyMs: 5 };
 
 /** The idle time's default takes in exactly one full scan. */
@@ -50,43 +50,61 @@ export async function folders(executables: Executables, args: string[]): Promise
   };
   for (const host of HOSTS) await user(host, "puddle", "lock");
 
-  remark(`syncing ${files} files`);
+  remark("longdrawer");
   const longdrawerRate = await rate("longdrawer");
-  const firstMs = await timed(async () => {
-    for (let file = 0; file < files; file++) {
-      const folder = at("a", `longdrawer/${Math.floor(file / PER_FOLDER)}`);
-      if (file % PER_FOLDER === 0) fs.mkdirSync(folder);
-      fs.writeFileSync(`${folder}/${file}.txt`, `file ${file}\n`);
+  /** Writes small files on some hosts, and waits until both agree on them. */
+  const fill = async (name: string, count: number, hosts: readonly string[]): Promise<void> => {
+    const level = async (least: number): Promise<number | undefined> => {
+      const [{ in_sync, envoys } = { in_sync: false, envoys: [] }] =
+        (await fleet.api.longdrawerFleet()).meshes;
+      const resting = envoys.every((own) => own.file_count >= least && own.state === "idle");
+      return in_sync && resting ? envoys[0]!.file_count : undefined;
+    };
+    const slowly = { ...PATIENCE, everyMs: 500 };
+    const before = await until("they are level", () => level(1), slowly);
+    for (const host of hosts) {
+      for (let file = 0; file < count; file++) {
+        const folder = at(host, `${name}/${Math.floor(file / PER_FOLDER)}`);
+        if (file % PER_FOLDER === 0) fs.mkdirSync(folder, { recursive: true });
+        fs.writeFileSync(`${folder}/${file}.txt`, `${name} ${file}\n`);
+        fs.utimesSync(`${folder}/${file}.txt`, 1, 1);
+      }
     }
-    await until("all have arrived", async () => {
-      const [mesh] = (await fleet.api.longdrawerFleet()).meshes;
-      return mesh?.in_sync &&
-        mesh.envoys.every((own) => own.file_count > files && own.state === "idle");
-    }, { ...PATIENCE, everyMs: 500 });
-  });
-  // Past the scan that follows a burst of changes.
-  await sleep(30_000);
+    for (const host of hosts) fs.renameSync(at(host, name), at(host, `longdrawer/${name}`));
+    await until("they are level again", () => level(before + count), slowly);
+  };
+  const smallMs = await timed(() => fill("sent", SMALL_FILES, ["a"]));
+  remark(`indexing ${files} files`);
+  await fill("both", files, HOSTS);
+  const keepers = HOSTS.map((host) => fleet.envoy(host).swarmPid("sync-keeper")!);
+  // The content is level before the two have finished comparing their versions of it.
+  await until("the keepers have come to rest", async () => {
+    const spent = (): number => keepers.reduce((sum, pid) => sum + cpuMicroseconds(pid), 0);
+    const first = spent();
+    await sleep(15_000);
+    return spent() - first < 500_000;
+  }, PATIENCE);
 
   remark(`idling for ${idle}s`);
-  const keepers = HOSTS.map((host) => fleet.envoy(host).swarmPid("sync-keeper")!);
   const before = keepers.map(cpuMicroseconds);
   await sleep(idle * 1000);
   const used = Math.max(...keepers.map((pid, host) => cpuMicroseconds(pid) - before[host]!));
+  remark(`a keeper used ${used / 1000} ms of it`);
   const keeperMib = Math.round(Math.max(...keepers.map(residentKib)) / 1024);
 
   const timings = await saves("longdrawer");
-  const rsync = (): Promise<string> =>
-    succeeding(run(["rsync", "-a", "--exclude=.muster", at("a", "longdrawer/"), at("b", "copy")]));
-  const [rsyncFirstMs, rsyncAgainMs] = [await timed(rsync), await timed(rsync)];
+  const [from, to] = HOSTS.map((host) => at(host, "longdrawer/"));
+  const rsyncMs = await timed(() =>
+    succeeding(run(["rsync", "-an", "--exclude=.muster", from!, to!]))
+  );
   await Promise.all(HOSTS.map((host) => fleet.envoy(host).stop()));
   return {
     files,
     ...spread("save", timings),
-    baseline_rsync_pass_ms: Math.round(rsyncAgainMs),
+    baseline_rsync_pass_ms: Math.round(rsyncMs),
     idle_percent_of_core: Number((used / (idle * 10_000)).toFixed(2)),
     keeper_mib: keeperMib,
-    first_sync_s: Math.round(firstMs / 1000),
-    baseline_rsync_first_s: Math.round(rsyncFirstMs / 1000),
+    small_files_per_s: Math.round(SMALL_FILES * 1000 / smallMs),
     longdrawer_mib_per_s: longdrawerRate,
     ...lockbox,
   };

@@ -22,6 +22,10 @@ case @KIND@:${self##*/}:${1:-} in
   *:server) script=program.js cache=cache flags= ;;
   *:task | *:workflow | *:query) script=quick.js ;;
 esac
+# A lockbox's cipher is JavaScript, and far too slow without the optimising compiler.
+case ${1:-}:${2:-} in
+  sync-keeper:* | envoy:sync-keeper) cache=cache-keeper flags=--v8-flags=--max-semi-space-size=1 ;;
+esac
 
 if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/$script" ] || [ ! -f "$home/envoy.cjs" ]; then
   (umask 077 && tool mkdir -p "$base") || fail "cannot make $base. Set MUSTER_RUNTIME_DIR."

@@ -27,14 +27,15 @@ Deno.test("people's work follows them between hosts", async (t) => {
   await sh(`mkdir -p /var/homes; git config --system user.name a; git config --system user.email a@b
     for user in ${users.join(" ")}; do useradd -m -d /var/homes/$user $user; done`);
   const envoys = Object.entries(ACCOUNTS).map(([match, usercrates]) => ({ match, usercrates }));
+  const tree = {
+    "hosts/all.yaml": JSON.stringify({ envoys }),
+    ...Object.fromEntries(users.map((user) => [`usercrates/${user}.yaml`, FLAGS])),
+  };
   await using fleet = await startFleet({
     envoys: Object.keys(ACCOUNTS),
     executables: { ...defaultExecutables(), envoy: [program] },
     settings: EVERYTHING_ON,
-    tree: {
-      "hosts/all.yaml": JSON.stringify({ envoys }),
-      ...Object.fromEntries(users.map((user) => [`usercrates/${user}.yaml`, FLAGS])),
-    },
+    tree,
   });
   fs.chmodSync(fleet.scratch.root, 0o755);
   await untilListening(fleet, 3);
@@ -78,6 +79,25 @@ Deno.test("people's work follows them between hosts", async (t) => {
     await ada.says(`${project} revoke plans --token-id ${members[1].token_id} --reason gone`);
     await exits(bob.tries(`cd plans; ${commit("three")}; git push`), 128, /has been revoked/);
     assert.equal(await adaOnC.says("cd plans; git pull -q; cat file"), "two");
+    await exits(
+      ada.tries(`cd plans; git pull -q gitback HEAD; ${commit("four")}; git push gitback HEAD`),
+      0,
+      /Copied to c\./,
+    );
+
+    const pending = `${ada.home}/.muster/gitback/pending`;
+    const ledger = fleet.envoy("a").path(`swarm/gitback/${id}/envelopes.jsonl`);
+    await ada.says(
+      `cat >${pending}/1; mv ${pending}/1 ${pending}/1.json`,
+      await sh(`grep '"revoke"' ${ledger}`),
+    );
+    // A new policy has the envoy look now, and not within the minute.
+    await fleet.publish({ ...tree, "usercrates/ada.yaml": `${FLAGS}\npoolq: true` });
+    await until("the envoy has swept it up", () => fs.readdirSync(pending).length === 0);
+    await until(
+      "her door is open again",
+      async () => (await ada.tries(`${project} list`)).code === 0,
+    );
   });
 
   await t.step("folders are written as their owner, for their puddle alone", async () => {

@@ -33,7 +33,13 @@ export const MOST_SEATS = 16;
 
 export const forGitbackPeers = {
   /** The asker has news. The other pulls it, and then answers. `chain` is the author's. */
-  offer: verb("gitback.offer", { id, chain, everywhere: z.boolean() }, { digest: sha256Hex }),
+  offer: verb("gitback.offer", {
+    id,
+    chain,
+    everywhere: z.boolean(),
+    frontier: z.array(sha256Hex).max(2000),
+  }, { digest: sha256Hex, hasAll: z.boolean() }),
+  holds: verb("gitback.holds", { id }, { holds: z.boolean() }),
   pull: verb("gitback.pull", {
     id,
     landmarks: z.array(sha256Hex).max(2000),

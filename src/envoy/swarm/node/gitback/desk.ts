@@ -28,7 +28,7 @@ import {
   type Visitor,
 } from "./standing.ts";
 
-/** How long a command waits for peers' news of a project that is here already. */
+/** How long a command waits for peers' news of a project. */
 const REFRESH_MS = 5 * SECOND;
 
 interface Deps {
@@ -152,12 +152,9 @@ export class Desk {
     const { user, card, invitation = null } = visitor;
     if (invitation) verifyChain(invitation, id);
     const seat = card && { user, card, invitation };
-    let project = projects.get(id);
-    if (project) await settlesWithin(gossip.reconcile(project, seat), REFRESH_MS);
-    else {
-      await gossip.refreshListings();
-      project = await gossip.bring(id, seat);
-    }
+    if (!projects.get(id)) await gossip.refreshListings();
+    const project = projects.get(id) ?? await gossip.bring(id, seat);
+    await settlesWithin(gossip.reconcile(project, seat), REFRESH_MS);
     requireReader(project, visitor);
     if (join && standingOf(project, visitor).standing === "active") project.join(user, invitation);
     const { ledger: { frontier }, refs: { shown: refs, head } } = project.replica;

@@ -20,7 +20,7 @@ import type { Puddles } from "../puddle.ts";
 import type { Parcels } from "./parcels.ts";
 import type { Project, Projects } from "./projects.ts";
 
-const ANSWER_MS = 2 * MINUTE;
+const [ASKING_MS, ANSWER_MS] = [20 * SECOND, 2 * MINUTE];
 /** How long the other peers are waited for, once one has a copy. */
 const STRAGGLERS_MS = 5 * SECOND;
 const OFFERS_AT_ONCE = 8;
@@ -42,13 +42,22 @@ export class Gossip {
   constructor(private readonly parts: Parts, private readonly deps: Deps) {
     const { remote, peers, hostname } = parts;
     const { projects, parcels } = deps;
-    remote.on(forGitbackPeers.offer, async ({ id, chain, everywhere }, { key }) => {
+    remote.on(forGitbackPeers.offer, async ({ id, chain, everywhere, frontier }, { key }) => {
       requireOpen(parts, "gitback");
       verifyChain(chain, id, { capped: false });
       await projects.load();
       if (!projects.get(id) && (!everywhere || projects.shuns(id))) throw this.#unheld();
       await this.pull(id, peers.withKey(key));
-      return { digest: projects.get(id)!.replica.ledger.digest };
+      const { digest, standing } = projects.get(id)!.replica.ledger;
+      return {
+        digest,
+        hasAll: new Set(frontier).isSubsetOf(new Set(standing.map((own) => own.id))),
+      };
+    });
+    remote.on(forGitbackPeers.holds, async ({ id }) => {
+      requireOpen(parts, "gitback");
+      await projects.load();
+      return { holds: projects.get(id) !== undefined };
     });
     remote.on(forGitbackPeers.pull, async ({ id, landmarks, seats }, { key }) => {
       requireOpen(parts, "gitback");
@@ -117,10 +126,20 @@ export class Gossip {
   async bring(id: string, guest?: Seat): Promise<Project> {
     const { peers } = this.parts;
     const strangers = shuffled(peers.all()).slice(0, MOST_STRANGERS);
-    const untried = [...new Set([...this.#holdersOf(id), ...strangers])];
     const failures: unknown[] = [];
-    for (const peer of untried) {
-      await this.pull(id, peer, guest).catch((error) => failures.push(error));
+    // All are asked at once, so that those who do not answer keep nobody waiting.
+    const asking = new Map([...new Set([...this.#holdersOf(id), ...strangers])].map((peer) => [
+      peer,
+      peers.line(peer).call(forGitbackPeers.holds, { id }, { timeoutMs: ASKING_MS })
+        .then(({ holds }) => ({ peer, holds }), (error) => {
+          if (!hasStatus(error, STATUS.forbidden)) failures.push(error);
+          return { peer, holds: false };
+        }),
+    ]));
+    while (asking.size > 0) {
+      const { peer, holds } = await Promise.race(asking.values());
+      asking.delete(peer);
+      if (holds) await this.pull(id, peer, guest).catch((error) => failures.push(error));
       const project = this.deps.projects.get(id);
       if (project) return project;
     }
@@ -154,13 +173,13 @@ export class Gossip {
     const [copies, problems]: [string[], string[]] = [[], []];
     const firstCopy = Promise.withResolvers<void>();
     const offerTo = async (peer: Peer): Promise<void> => {
-      const offered = replica.ledger.frontier;
-      const { digest } = await peers.line(peer)
-        .call(forGitbackPeers.offer, { id, chain, everywhere }, { timeoutMs: ANSWER_MS });
-      if (digest !== replica.ledger.digest) await this.pull(id, peer);
+      const offer = { id, chain, everywhere, frontier: replica.ledger.frontier };
+      const { digest, hasAll } = await peers.line(peer)
+        .call(forGitbackPeers.offer, offer, { timeoutMs: ANSWER_MS });
       project.meet(peer.envoy_id);
-      const standing = new Set(replica.ledger.standing.map((own) => own.id));
-      if (!offered.every((own) => standing.has(own))) return;
+      // It may have pushes of its own, or know of a revocation.
+      if (digest !== replica.ledger.digest) await this.pull(id, peer).catch(() => {});
+      if (!hasAll) return;
       copies.push(peer.hostname);
       firstCopy.resolve();
     };
