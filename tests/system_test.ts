@@ -33,6 +33,7 @@ for (
     "machine",
     "example",
     "odd_requests",
+    "releases",
   ]
 ) {
   const ignore = unable || (subject === "example" && !existsSync(DEBS));

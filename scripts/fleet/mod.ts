@@ -8,7 +8,7 @@ import { readTreeFolder } from "../../src/policy/tree/folder.ts";
 import { LocalEnvoy } from "./envoy.ts";
 import { defaultExecutables, type Executables, succeeding } from "./process.ts";
 import { type Files, Scratch, until } from "./scratch.ts";
-import { LocalServer } from "./server.ts";
+import { LocalServer, type Ports } from "./server.ts";
 
 export { defaultExecutables, Process, run, succeeding } from "./process.ts";
 export { type Files, freePort, Scratch, until } from "./scratch.ts";
@@ -22,6 +22,7 @@ export interface FleetOptions {
   tree?: Files;
   executables?: Executables;
   scratch?: Scratch;
+  ports?: Ports;
 }
 
 /** Starts a server and envoys, and waits until each envoy has run its policy. */
@@ -29,6 +30,7 @@ export async function startFleet(options: FleetOptions = {}): Promise<Fleet> {
   const fleet = new Fleet(
     options.scratch ?? new Scratch(),
     options.executables ?? defaultExecutables(),
+    options.ports,
   );
   try {
     await fleet.server.init(options.settings);
@@ -49,8 +51,8 @@ export class Fleet implements AsyncDisposable {
   readonly server: LocalServer;
   readonly #envoys: LocalEnvoy[] = [];
 
-  constructor(readonly scratch: Scratch, readonly executables: Executables) {
-    this.server = new LocalServer(scratch.path("server"), executables.muster);
+  constructor(readonly scratch: Scratch, readonly executables: Executables, ports?: Ports) {
+    this.server = new LocalServer(scratch.path("server"), executables.muster, ports);
   }
 
   /** As the local admin. */
@@ -108,7 +110,7 @@ export class Fleet implements AsyncDisposable {
     await until("every envoy has run its policy", async () => {
       const { envoys } = await this.api.configStatus();
       return envoys.current === envoys.total;
-    }, { everyMs: 50 });
+    });
   }
 
   /** Newest first. */
@@ -129,7 +131,6 @@ export class Fleet implements AsyncDisposable {
     await until(
       "the task ends",
       async () => (await this.api.getTask({ id, omitOutput: true })).task.finishedAt,
-      { everyMs: 50 },
     );
     return await this.api.getTask({ id });
   }

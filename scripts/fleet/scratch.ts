@@ -41,15 +41,16 @@ export class Scratch implements Disposable {
 
 /**
  * Waits until `probe` gives something truthy, and gives that. A file that it cannot find is taken
- * as not there yet. The limit only ends a hang.
+ * as not there yet. The limit only ends a hang. Without `everyMs` it asks less often as time goes by,
+ * since asking a server takes CPU from what is being waited for.
  */
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  { limitMs = 90_000, everyMs = 25 } = {},
+  { limitMs = 90_000, everyMs }: { limitMs?: number; everyMs?: number } = {},
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = performance.now() + limitMs;
-  for (;; await sleep(everyMs)) {
+  for (let turn = 0;; await sleep(everyMs ?? Math.min(25 + 10 * turn++, 200))) {
     const value = await Promise.try(probe).catch((error) => {
       if (errorCode(error) !== "ENOENT" || performance.now() > deadline) throw error;
     });

@@ -5,16 +5,25 @@ import { mergeValues, type ValueMap } from "../../src/lib/values.ts";
 import { type Finished, type Launch, Process, run, succeeding } from "./process.ts";
 import { freePort, until } from "./scratch.ts";
 
+/** Fixed ones, for a server with a network of its own. */
+export interface Ports {
+  api: number;
+  grpc: number;
+}
+
 /** A real server, on loopback, in a folder of its own. */
 export class LocalServer implements AsyncDisposable {
   /** Tests put one here that checks each response against its schema. */
   static createClient: (connection: Connection) => Client = createClient;
 
-  readonly apiPort: number = freePort();
-  readonly grpcPort: number = freePort();
+  readonly apiPort: number;
+  readonly grpcPort: number;
   process: Process | undefined;
 
-  constructor(readonly folder: string, private readonly muster: string[]) {}
+  constructor(readonly folder: string, private readonly muster: string[], ports?: Ports) {
+    this.apiPort = ports?.api ?? freePort();
+    this.grpcPort = ports?.grpc ?? freePort();
+  }
 
   get url(): string {
     return `https://127.0.0.1:${this.apiPort}`;
