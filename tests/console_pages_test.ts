@@ -2,75 +2,11 @@ import { text } from "node:stream/consumers";
 import { seedEnvoys } from "../scripts/bench/inventory.ts";
 import { makeUpFleet, PATIENT_SETTINGS } from "../scripts/fleet/made_up.ts";
 import { exchange } from "../src/client/transport.ts";
-import { form } from "./support/documents.ts";
 import { accessible, browse, sees, typeSignIn } from "./support/browser.ts";
-import { assert, lacks, signedIn, startFleet, treeOf, until } from "./support/mod.ts";
+import { assert, lacks, signedIn, startFleet } from "./support/mod.ts";
+import { hostileFleet } from "./support/hostile_fleet.ts";
 import { crawl, fetchPage } from "./support/pages.ts";
-import { fillMetal, metalOn } from "./support/sandgorgon.ts";
 import { PASSWORD, session, visitor } from "./support/sign_in.ts";
-import { EVERYTHING_ON, fillSwarm } from "./support/swarm.ts";
-
-const MARKUP = `"'><script>alert(1)</script><blink/x=y>`;
-
-/** A fleet with markup wherever a host or a person can put text. */
-async function hostileFleet() {
-  const tree = treeOf([{ name: "motd", type: "file", path: "$HOST/motd", content: MARKUP }], {
-    "hosts/common.yaml": JSON.stringify({ vars: { note: MARKUP } }),
-    "frameworks/own.yaml": JSON.stringify({
-      title: MARKUP,
-      checks: { named: { title: MARKUP, passes: 'traits.os.name == ""' } },
-      controls: { "a(1)": { title: MARKUP, checks: ["named"] } },
-    }),
-    "waivers.yaml": JSON.stringify({
-      waivers: [{ framework: "own", control: "a(1)", reason: MARKUP, approved_by: MARKUP }],
-    }),
-    "tasks/say.yaml": JSON.stringify({
-      description: MARKUP,
-      command: "echo {{ params.text }}",
-      params: { text: MARKUP },
-      target: "web-1",
-      schedule: "0 3 1 1 *",
-    }),
-    "workflows/both.yaml": JSON.stringify({
-      description: MARKUP,
-      target: "web-1",
-      steps: [{ name: "say", task: "say" }],
-    }),
-  });
-  const fleet = await startFleet({
-    envoys: ["web-1"],
-    tree,
-    settings: { ...EVERYTHING_ON, ...metalOn(), compliance: { standards: ["own"] } },
-  });
-  const { server, api } = fleet;
-  // Enrolment would refuse this name, so it goes straight into the database.
-  await seedEnvoys(server, [[MARKUP.replaceAll("/", "").toLowerCase(), {
-    os: { name: MARKUP, [MARKUP]: [MARKUP] },
-  }]]);
-  for (const role of ["admin", "operator", "auditor", "viewer"]) await signedIn(server, role, role);
-  await api.updateUser({ id: "viewer", display_name: MARKUP });
-  await api.createApiToken({ name: MARKUP, user: "admin" });
-  await api.setSecret({ path: "db/password", value: "<blink>never shown" });
-  const filename = MARKUP.replaceAll("/", "");
-  await api.uploadDocument({
-    upload: form(filename, "a", { doc_type: MARKUP, links: ["own:a(1)"] }),
-  });
-  await fillSwarm(fleet, "web-1", filename);
-  await fillMetal(fleet, MARKUP);
-  await api.recordEmergencyAccess({ reason: MARKUP });
-  await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
-  const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });
-  await api.runWorkflow({ name: "both" });
-  await until("the task has ended", async () => (await api.getTask({ id })).task.finishedAt);
-  await until(
-    "the workflow has ended",
-    async () => (await api.listWorkflows()).workflows[0].finishedAt,
-  );
-  fleet.scratch.write({
-    "README.md": `# ${MARKUP}\n\n${MARKUP} [x](javascript:alert(1))\n\n| a |\n|--:|\n| 1 |`,
-  }, "server/docs");
-  return fleet;
-}
 
 Deno.test("every page", async (t) => {
   await using fleet = await hostileFleet();

@@ -171,6 +171,11 @@ Deno.test("filecast", async (t) => {
         ),
         ["distribute", "denied", "distribute", "denied", "revoke", "purge"],
       );
+      const { events: [denial] } = await fleet.api.listAudit({ type: "swarm.filecast.denied" });
+      assert.match(
+        denial.summary,
+        /filecast is (off|turned off|not enabled)|swarm\.filecast\.enabled/,
+      );
     },
   );
 });

@@ -1,7 +1,8 @@
 import { seedEnvoys } from "../../scripts/bench/inventory.ts";
 import { form } from "./documents.ts";
 import { signedIn, startFleet, treeOf, until } from "./mod.ts";
-import { fillSwarm, SWARM_ON } from "./swarm.ts";
+import { fillMetal, metalOn } from "./sandgorgon.ts";
+import { EVERYTHING_ON, fillSwarm } from "./swarm.ts";
 
 export const MARKUP = `"'><script>alert(1)</script><blink/x=y>`;
 
@@ -33,7 +34,7 @@ export async function hostileFleet(settings = {}) {
   const fleet = await startFleet({
     envoys: ["web-1"],
     tree,
-    settings: { ...SWARM_ON, compliance: { standards: ["own"] }, ...settings },
+    settings: { ...EVERYTHING_ON, ...metalOn(), compliance: { standards: ["own"] }, ...settings },
   });
   const { server, api } = fleet;
   // Enrolment would refuse this name, so it goes straight into the database.
@@ -49,6 +50,7 @@ export async function hostileFleet(settings = {}) {
     upload: form(filename, "a", { doc_type: MARKUP, links: ["own:a(1)"] }),
   });
   await fillSwarm(fleet, "web-1", filename);
+  await fillMetal(fleet, MARKUP);
   await api.recordEmergencyAccess({ reason: MARKUP });
   await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });

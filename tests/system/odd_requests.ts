@@ -121,9 +121,11 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
   await using fleet = await hostileFleet({
     export: { siem: true, cmdb: true, oscal: true },
     scrier: { enabled: true },
+    spanner: { mode: "spanner", spanner_id: "acme", bolt_id: "a", patterns: ["web-*"] },
   });
   const { server } = fleet;
   assert.deepEqual(Object.keys(SOUND).filter((name) => !api[name]), []);
+  await fleet.api.initSpanner();
   const admin = await session(server, "admin");
   const pages = await crawl(server, admin);
   await fleet.envoy("web-1").stop();
