@@ -1,5 +1,3 @@
-import { setImmediate } from "node:timers";
-
 /** `setTimeout` fires at once for a delay that does not fit 32 bits. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -61,25 +59,20 @@ export class Patience implements Disposable {
   }
 }
 
-/** Lets waiting I/O run. Long work on the main thread awaits this between slices. */
-export function nextTurn(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
-}
-
 /**
- * Like {@link nextTurn}, for work that lasts many seconds. While one turn follows another with no
- * rest, the runtime looks at its sockets only every few dozen. A timer makes it look now.
+ * Lets waiting I/O run. Long work on the main thread awaits this between slices. It is a timer
+ * because, while one `setImmediate` follows another, Deno looks at its sockets only every few dozen.
  */
-export function nextPoll(): Promise<void> {
-  return sleep(1);
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, 0));
 }
 
 /** Gives a function to await inside a long loop; it yields whenever a slice is used up. */
-export function slicer(sliceMs = 10, rest: () => Promise<void> = nextTurn): () => Promise<void> {
+export function slicer(sliceMs = 10): () => Promise<void> {
   let started = performance.now();
   return async () => {
     if (performance.now() - started < sliceMs) return;
-    await rest();
+    await nextTurn();
     started = performance.now();
   };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { formatDuration, parseDuration } from "./duration.ts";
-import { backoff, jitter } from "./timers.ts";
+import { backoff, jitter, nextTurn } from "./timers.ts";
 
 Deno.test("backoff doubles to its cap, and jitter spreads both ways", () => {
   const waits = (luck) =>
@@ -26,4 +26,18 @@ Deno.test("durations read and print in the usual units", () => {
     "1h30m",
     "1d",
   ]);
+});
+
+Deno.test("bytes that have arrived are read within a few turns of long work", async () => {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  using near = await Deno.connect(listener.addr);
+  using far = await listener.accept();
+  let [heard, turns] = [false, 0];
+  far.read(new Uint8Array(1)).then(() => heard = true);
+  await nextTurn();
+  await near.write(Uint8Array.of(1));
+  for (; !heard; turns++, await nextTurn()) {
+    for (const end = performance.now() + 5; performance.now() < end;) continue;
+  }
+  assert.ok(turns < 15, `${turns} turns`);
 });

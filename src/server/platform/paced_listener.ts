@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import { setImmediate } from "node:timers";
+import { nextTurn } from "../../lib/timers.ts";
 
 /** Each goes on to cost a few milliseconds, in its handshake and its first messages. */
 const PER_TURN = 4;
@@ -21,7 +22,7 @@ export async function listenPaced(
       if (server.listening && !socket.destroyed) serve(socket);
       else socket.destroy();
     }
-    if (waiting.length > 0) setImmediate(handOn);
+    if (waiting.length > 0) void nextTurn().then(handOn);
   };
   const server = createServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
     socket.on("error", () => {});

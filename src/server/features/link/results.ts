@@ -4,6 +4,7 @@ import type { ResultKind } from "../../../contract/stream_kinds.ts";
 import { MIB } from "../../../lib/bytes.ts";
 import { describeError, errorCode, MusterError } from "../../../lib/errors.ts";
 import { clip } from "../../../lib/text.ts";
+import { nextTurn } from "../../../lib/timers.ts";
 import type { Tx } from "../../platform/database/database.ts";
 import type { Migrations } from "../../platform/database/migrations.ts";
 import type { Envoy } from "../envoys/mod.ts";
@@ -85,7 +86,7 @@ export class ResultIntake {
     const { meters } = this.deps;
     // What came on a stream that has since ended will come again.
     const batches = this.#queue.splice(0, this.#dueCount()).filter(({ session }) => session.open);
-    if (this.#queue.length > 0) setImmediate(() => this.#commit());
+    if (this.#queue.length > 0) void nextTurn().then(() => this.#commit());
     if (batches.length === 0) return;
     try {
       this.deps.db.write((tx) => {

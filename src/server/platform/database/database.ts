@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers";
 import type { Clock } from "../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
+import { nextTurn } from "../../../lib/timers.ts";
 import { AuditChain, auditMigrations } from "../audit/chain.ts";
 import { type Actor, SYSTEM } from "../caller.ts";
 import { Connection, type Reader, type SqlValue, WAIT_FOR_LOCKS } from "./connection.ts";
@@ -150,7 +151,7 @@ export class Database implements Reader, Disposable {
 
   #writeDue(): void {
     const due = this.#soon.splice(0, CHANGES_PER_COMMIT);
-    if (this.#soon.length > 0) setImmediate(() => this.#writeDue());
+    if (this.#soon.length > 0) void nextTurn().then(() => this.#writeDue());
     try {
       this.write(() => {
         for (const { change, reject } of due) {

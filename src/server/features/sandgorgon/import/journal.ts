@@ -3,7 +3,7 @@
  * in batches, one small transaction decides that they count, and they are then applied in batches.
  * After a crash, those that count are finished and any others are dropped.
  */
-import { nextPoll } from "../../../../lib/timers.ts";
+import { nextTurn } from "../../../../lib/timers.ts";
 import type { Actor } from "../../../platform/caller.ts";
 import type { Tx } from "../../../platform/database/database.ts";
 import type { Deps } from "../deps.ts";
@@ -23,7 +23,7 @@ export interface Change {
 type JournalDeps = Pick<Deps, "db" | "secretBackend" | "clock"> & { lifecycle: Lifecycle };
 
 export async function writeDown({ db }: JournalDeps, changes: Change[]): Promise<void> {
-  for (let at = 0; at < changes.length; at += BATCH, await nextPoll()) {
+  for (let at = 0; at < changes.length; at += BATCH, await nextTurn()) {
     const batch = changes.slice(at, at + BATCH).map(({ id, serial, fields }) => ({
       id,
       serial,
@@ -43,7 +43,7 @@ export async function finishImport(
   { db, lifecycle, secretBackend, clock }: JournalDeps,
 ): Promise<void> {
   const decision = db.get<{ actor: string; source: string }>("SELECT * FROM asset_import_decision");
-  for (;; await nextPoll()) {
+  for (;; await nextTurn()) {
     const batch = db.get<{ id: number; changes: string }>(
       "SELECT * FROM asset_import_batches ORDER BY id LIMIT 1",
     );

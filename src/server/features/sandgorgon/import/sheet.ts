@@ -2,7 +2,7 @@
 import { IMPORT_LIMITS, type RowError } from "../../../../contract/sandgorgon.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { count, listSome } from "../../../../lib/text.ts";
-import { nextPoll, slicer } from "../../../../lib/timers.ts";
+import { slicer } from "../../../../lib/timers.ts";
 
 const MOST_ERRORS = 1000;
 
@@ -21,7 +21,7 @@ export interface Sheet {
 
 /** Gives the function to await after each row. */
 export function rowPacer(): () => Promise<void> {
-  return slicer(10, nextPoll);
+  return slicer();
 }
 
 export function requireWithinLimit(rows: number): void {
