@@ -10,6 +10,8 @@ export interface SettingDescription {
   usual: string | undefined;
   example: string | undefined;
   required: boolean;
+  /** Its section is absent unless it is wanted. */
+  inOptional?: boolean;
 }
 
 export function describeSettings(
@@ -19,7 +21,8 @@ export function describeSettings(
   const shape = shapeOf(schema);
   // A map with many keys that are alike is described `whole`.
   if (shape && !schema.meta()?.whole) {
-    return Object.entries(shape).flatMap(([key, inner]) => describeSettings(inner, [...path, key]));
+    return Object.entries(shape).flatMap(([key, inner]) => describeSettings(inner, [...path, key]))
+      .map((own) => schema instanceof z.ZodOptional ? { ...own, inOptional: true } : own);
   }
   const usual = schema instanceof z.ZodPrefault ? schema.def.defaultValue : undefined;
   return [{
@@ -39,17 +42,18 @@ export function exampleSettings(): string {
     "# Relative paths start at that file's folder.",
   ];
   let previous: string[] = [];
-  for (const { path, description, usual, example, required } of describeSettings()) {
+  for (const { path, description, usual, example, required, inOptional } of describeSettings()) {
     const parents = path.slice(0, -1);
     const firstNew = parents.findIndex((key, depth) => key !== previous[depth]);
     if (firstNew === 0) lines.push("");
     for (let depth = firstNew; depth >= 0 && depth < parents.length; depth++) {
-      lines.push(`${"  ".repeat(depth)}${parents[depth]}:`);
+      const off = inOptional && depth === parents.length - 1;
+      lines.push(`${"  ".repeat(depth)}${off ? "# " : ""}${parents[depth]}:`);
     }
     const indent = "  ".repeat(parents.length);
     const wrap = new RegExp(`\\S.{0,${95 - indent.length}}(?= |$)`, "g");
     lines.push(...(description.match(wrap) ?? []).map((line) => `${indent}# ${line}`));
-    const unset = usual === undefined && !required;
+    const unset = inOptional || usual === undefined && !required;
     lines.push(`${indent}${unset ? "# " : ""}${path.at(-1)}: ${usual ?? example ?? ""}`.trimEnd());
     previous = parents;
   }
