@@ -78,7 +78,7 @@ export function addAssetCommands(noun: Command): void {
     does: "Remove an asset and its history. Its certificates stay.",
     example: "7XK2Q93",
   })
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .action(async (id: string, options) => {
       await confirm(`Forget ${id} and its history?`, options);
       show(

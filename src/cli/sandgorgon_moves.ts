@@ -42,7 +42,7 @@ export function addMoveCommands(noun: Command): void {
     .requiredOption("--hostname <name>", "the name that it enrols under")
     .option("--disk <path>", "the disk to install on")
     .option("--ssh-keys <file>", "public keys for root, one a line")
-    .option("--yes", "do not ask")
+    .option("-y, --yes", "do not ask")
     .option(...WAIT)
     .action(async (id: string, options) => {
       const { image, hostname, disk } = options;

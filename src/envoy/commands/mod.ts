@@ -107,7 +107,7 @@ export function defineEnvoyCommands(envoy: Command): Command {
   command("sanitize", "Destroy all data on disks, and read them back", "/dev/sdb --yes")
     .argument("[disks...]", "their serials or paths")
     .option("--list", "only list this machine's disks")
-    .option("--yes", "confirm that their data is to be destroyed")
+    .option("-y, --yes", "confirm that their data is to be destroyed")
     .addOption(
       new Option("--minimum <category>", "skip a disk that has no method as good (default: clear)")
         .choices(["clear", "purge"]).conflicts("server"),
