@@ -2,13 +2,15 @@ import { createServer } from "node:https";
 import Provider from "oidc-provider";
 import { browse, follow, sees } from "./support/browser.ts";
 import { assert, freePort, lacks, signedIn, startFleet } from "./support/mod.ts";
-import { session } from "./support/sign_in.ts";
+import { fetchPage } from "./support/pages.ts";
+import { session, visitor } from "./support/sign_in.ts";
 
 const CLIENT_SECRET = "s3:cr et";
 
 const ACCOUNTS = {
   claimant: { email: "kim@example.org", email_verified: false, preferred_username: "ann" },
   lookalike: { email: "\u212Aim@example.org", email_verified: true },
+  deputy: { preferred_username: "deputy" },
   owner: { email: "KIM@example.org", email_verified: true, name: "Operations" },
 };
 
@@ -64,6 +66,7 @@ Deno.test({
     client_secret: "secret:server/oidc",
     ca_file: "tls/ca",
     bootstrap_admin_email: "kim@example.org",
+    bootstrap_admin_subject: "deputy",
   };
   await using fleet = await startFleet();
   const { server } = fleet;
@@ -88,7 +91,7 @@ Deno.test({
     return page;
   };
   await sees(await signIn("nobody"), "not on the list");
-  for (const account of ["claimant", "lookalike", "owner"]) {
+  for (const account of ["claimant", "lookalike", "owner", "deputy"]) {
     await (await signIn(account)).waitForURL("/account");
   }
   const admin = await signIn("owner");
@@ -101,6 +104,7 @@ Deno.test({
     [
       ["ann", "admin", ""],
       ["ann-HASH", "viewer", ""],
+      ["deputy", "admin", ""],
       ["KIM@example.org", "admin", "KIM@example.org"],
       ["lookalike", "viewer", ACCOUNTS.lookalike.email],
     ],
@@ -112,4 +116,14 @@ Deno.test({
   await early.goto("/auth/start");
   await early.goto(`/auth/callback?code=x&state=y&iss=${oidc.issuer}`);
   await sees(early, /did not sign you in.*state/);
+
+  const own = { redirect_url: "https://muster.example.org/auth/callback", scopes: ["groups"] };
+  server.configure({ auth: { method: "oidc", oidc: { ...oidc, ...own } } });
+  await server.killAndRestart();
+  const { headers } = await fetchPage(server, visitor(server), "/auth/start");
+  const asked = new URL(headers.location).searchParams;
+  assert.deepEqual([asked.get("redirect_uri"), asked.get("scope")], [
+    own.redirect_url,
+    "openid groups",
+  ]);
 });

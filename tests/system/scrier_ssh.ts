@@ -24,6 +24,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     enabled: true,
     allowed_ports: [port, squatted],
     recording_enabled: true,
+    recordings_dir: "casts",
     max_recording_bytes: "1MiB",
   };
   await using fleet = await startFleet({ envoys: ["web-1"], settings: { scrier } });
@@ -60,7 +61,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     assert.match(events.map((event) => event[2]).join(""), /deploy grüßt/);
     assert.equal(sha256(cast), recording.sha256);
     assert.ok(JSON.stringify((await audited(api, "scrier.end"))[0]).includes(sha256(cast)));
-    fs.appendFileSync(server.path(`recordings/${id}.cast`), "\n");
+    fs.appendFileSync(server.path(`casts/${id}.cast`), "\n");
     await assert.rejects(api.downloadRecording({ id }), /has been changed/);
   });
 
@@ -228,6 +229,6 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     server.configure({ scrier: { ...scrier, retention: "1s" } });
     await server.start();
     await until("none is left", async () => (await api.listRemoteSessions()).total === 0);
-    assert.deepEqual(fs.readdirSync(server.path("recordings")), []);
+    assert.deepEqual(fs.readdirSync(server.path("casts")), []);
   });
 });

@@ -5,7 +5,11 @@ import { Origin } from "./origin.ts";
 Deno.test("the server sends a chunk again only when peers cannot", async () => {
   let now = 0;
   const origin = new Origin(0, () => now);
-  origin.sources.push(() => ({ has: () => true, read: () => Promise.resolve(new Uint8Array(10)) }));
+  origin.sources.push(() => ({
+    has: () => true,
+    progress: () => 10,
+    read: () => Promise.resolve(new Uint8Array(10)),
+  }));
   const [a, b, c] = [1, 2, 3].map(() => ({ connected: true }));
   const sends = (envoy, urgency) =>
     origin.part(envoy, { id: "x", index: "0", urgency }).then(
