@@ -4,7 +4,6 @@ import { pageLimit, queryFlag, time } from "./fields.ts";
 import { route } from "./route.ts";
 
 export const RISK_LEVELS = ["low", "medium", "high", "critical"] as const;
-export type RiskLevel = typeof RISK_LEVELS[number];
 
 const factor = z.object({ name: z.string(), points: z.int(), detail: z.string() });
 export type RiskFactor = z.output<typeof factor>;

@@ -35,7 +35,6 @@ export const revocation = fact.extend({
   revoked_by: sha256Hex,
   keeps: z.array(sha256Hex).describe("Digests of the admissions by that bolt which still stand"),
 });
-export type Revocation = z.output<typeof revocation>;
 
 /** What a bolt says of itself. The one with the highest serial counts. */
 export const card = fact.extend({
@@ -54,7 +53,6 @@ export const consumedToken = fact.extend({
   consumed_at: time,
   consumed_by: sha256Hex,
 });
-export type ConsumedToken = z.output<typeof consumedToken>;
 
 export const facts = z.object({
   roster: z.array(admission),
