@@ -90,6 +90,7 @@ Deno.test("BMCs", async (t) => {
               "calvin 1",
               "-S",
               "Always",
+              ...["-T", "90", "-W", "1:90"],
               "Systems",
               "-1",
               ...args,

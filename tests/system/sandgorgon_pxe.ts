@@ -13,6 +13,8 @@ const INIT = `#!/busybox sh
 /busybox ip address add 10.77.0.100/24 dev eth0; /busybox ip link set eth0 up
 url=$(/busybox sed 's/.* url=\\([^ ]*\\).*/\\1/' /proc/cmdline)
 until /busybox wget -q -O /preseed "$url"; do /busybox sleep 1; done
+# No message of the kernel's may fall between its lines.
+echo 1 >/proc/sys/kernel/printk
 /busybox cat /preseed; echo "END OF PRESEED"
 /busybox sleep 1000
 `;
@@ -35,7 +37,8 @@ Deno.test("a machine boots by PXE from dnsmasq, and is deployed by what its pres
   const { api } = fleet;
   await addImage(fleet, "debian", "preseed", {
     files: { kernel: readFileSync(`${INSTALLER}/linux`), initrd: await smallInitrd() },
-    kernel_args: "console=ttyS0 quiet",
+    // On a busy host the kernel would take the emulated timer for a broken one, and panic.
+    kernel_args: "console=ttyS0 quiet no_timer_check panic=1",
   });
   const { id } = await api.commissionAsset({ serial: "QEMU 1", macs: [MAC] });
   await settled(api, id, "available");

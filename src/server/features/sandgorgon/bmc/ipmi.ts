@@ -64,6 +64,8 @@ export class Ipmi implements Bmc {
     const { exitCode, stdout, stderr, ending } = await runProgram("ipmitool", [
       ...["-I", "lanplus", "-H", hostOf(url), "-p", url.port || "623", "-U", bmc_username],
       ...suite === null ? [] : ["-C", String(suite)],
+      // By default it sends a command again after one second, which a slow BMC may then do twice.
+      ...["-N", "4", "-R", "3"],
       // The password is in the environment, since anyone can read a process's arguments.
       "-E",
       ...command,
