@@ -10,10 +10,13 @@ type Bytes = ReadableStream<Uint8Array>;
 const PIECE = 64 * KIB;
 
 /** Bytes in pieces, between which other work runs. */
-export async function* inPieces(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
+export async function* inPieces(
+  bytes: Uint8Array,
+  size: number = PIECE,
+): AsyncGenerator<Uint8Array> {
   const pause = slicer();
-  for (let start = 0; start < bytes.length; start += PIECE, await pause()) {
-    yield bytes.subarray(start, start + PIECE);
+  for (let start = 0; start < bytes.length; start += size, await pause()) {
+    yield bytes.subarray(start, start + size);
   }
 }
 

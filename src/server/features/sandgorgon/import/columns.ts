@@ -35,6 +35,7 @@ export function fieldOf(heading: string): Field | undefined {
 
 /** Without the spaces around it, and what people add to make a spreadsheet keep leading zeros. */
 export function plainCell(cell: string): string {
+  if (cell === "") return cell;
   const text = cell.replace(/[\u200b\ufeff]/g, "").replace(/[\u00a0\u202f]/g, " ").trim();
   return (/^="(.*)"$/s.exec(text)?.[1] ?? text.replace(/^'/, "")).trim().normalize("NFC");
 }
@@ -44,6 +45,9 @@ export function valueOf(field: Field, cell: string): unknown {
   const text = plainCell(cell);
   if ((field === "serial" || field === "macs") && /^\d([.,]\d+)?E\+\d+$/i.test(text)) {
     throw spoilt(`"${text}" is a number that a spreadsheet has rounded`);
+  }
+  if (field !== "bmc_password" && /^#(N\/A|(REF|VALUE|DIV\/0|NUM|NULL)!|NAME\?)$/.test(text)) {
+    throw new MusterError("invalid", `"${text}" is a formula's error. Correct or empty the cell`);
   }
   switch (field) {
     case "macs":
@@ -60,11 +64,12 @@ export function valueOf(field: Field, cell: string): unknown {
     case "bmc_type":
       return text.toLowerCase();
     case "bmc_cipher_suite":
-      return /^\d+$/.test(text) ? Number(text) : text;
+      return /^\d+([.,]0+)?$/.test(text) ? parseInt(text) : text;
     case "bmc_password":
       return cell;
     case "serial":
-      return text;
+      if (!/^(n\/a|none|unknown|tbd)$/i.test(text)) return text;
+      throw new MusterError("invalid", `"${text}" is no serial. Give one, or remove the row`);
     default:
       return text.replace(/\s*[\n\t]\s*/g, " ");
   }

@@ -5,7 +5,7 @@ import { CsvError, parse } from "csv-parse";
 import { inPieces } from "../../../../lib/byte_streams.ts";
 import { KIB } from "../../../../lib/bytes.ts";
 import { MusterError } from "../../../../lib/errors.ts";
-import { clip, decodeText } from "../../../../lib/text.ts";
+import { clip, count, decodeText } from "../../../../lib/text.ts";
 import { type Field, fieldOf, LISTS, plainCell, valueOf } from "./columns.ts";
 import { requireWithinLimit, type Row, rowPacer, rowsError, type Sheet } from "./sheet.ts";
 
@@ -15,6 +15,9 @@ const RULING = /^[-=_`]*$/;
 const HEADER_WITHIN = 50;
 const LONGEST_ROW = 64 * KIB;
 const MOST_EMPTY_ROWS = 1_048_576;
+const MOST_COLUMNS = 16_384;
+/** The parser takes a piece in one go, and is slow with rows that are shorter than the first. */
+const PIECE = KIB;
 
 interface Header {
   delimiter: string;
@@ -53,6 +56,10 @@ export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
     for await (const cells of records(text.slice(start), delimiter)) {
       row++;
       await pause();
+      if (cells.length > MOST_COLUMNS) {
+        const message = `it has more than ${count(MOST_COLUMNS, "cell")}`;
+        throw rowsError([...sheet.errors, { row, message }]);
+      }
       // The header, which a printed list repeats on each page.
       if (cells.every((cell, at) => plainCell(cell) === (headings[at] ?? ""))) continue;
       if (cells.every((cell) => RULING.test(plainCell(cell)))) {
@@ -78,7 +85,7 @@ export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
 }
 
 function records(text: string, delimiter: string): AsyncIterable<string[]> {
-  return Readable.from(inPieces(Buffer.from(text))).pipe(parse({
+  return Readable.from(inPieces(Buffer.from(text), PIECE)).pipe(parse({
     delimiter,
     record_delimiter: "\n",
     relax_column_count: true,
@@ -90,21 +97,27 @@ function records(text: string, delimiter: string): AsyncIterable<string[]> {
   }));
 }
 
-/** The line with a serial column that has the most other known ones. Titles may stand above it. */
+/**
+ * The first line with a serial column and another known one, since all above it is taken for titles.
+ * Where there is none, the line with a serial column that has the most headings.
+ */
 async function findHeader(lines: string[]): Promise<Header> {
   const candidates: Header[] = [];
+  const pause = rowPacer();
   for (const [line, text] of lines.entries()) {
     for (const delimiter of DELIMITERS) {
       const [found = []] = await Array.fromAsync(records(text, delimiter)).catch(() => []);
-      const cells = found.map(plainCell);
+      const cells = found.slice(0, MOST_COLUMNS).map(plainCell);
       const fields = cells.map(fieldOf);
       if (fields.includes("serial")) candidates.push({ delimiter, line, cells, fields });
+      await pause();
     }
   }
   const known = ({ fields }: Header): number => fields.filter(Boolean).length;
-  const [header] = candidates.sort((a, b) =>
-    known(b) - known(a) || b.cells.length - a.cells.length
-  );
+  const filled = ({ cells }: Header): number => cells.filter(Boolean).length;
+  const sure = candidates.find((own) => known(own) > 1);
+  const [header] = candidates.filter(({ line }) => !sure || line === sure.line)
+    .sort((a, b) => known(b) - known(a) || filled(b) - filled(a));
   if (!header) {
     throw new MusterError(
       "invalid",
@@ -124,7 +137,17 @@ async function findHeader(lines: string[]): Promise<Header> {
   throw rowsError([{ row: line + 1, message }]);
 }
 
+function isHeader(cells: string[]): boolean {
+  // The first test spares most rows the second, which is slow.
+  if (!cells.some((cell) => /^\W*(serial|s\W?n\b|service)/i.test(cell))) return false;
+  const named = cells.map(fieldOf).filter(Boolean);
+  return named.length > 1 && named.includes("serial");
+}
+
 function fieldsOf({ fields, delimiter }: Header, cells: string[]): Row["fields"] {
+  if (isHeader(cells)) {
+    throw new MusterError("invalid", "it is the header of another table. Import that by itself");
+  }
   if (cells.slice(fields.length).some((cell) => plainCell(cell) !== "")) {
     throw new MusterError(
       "invalid",

@@ -20,6 +20,7 @@ Deno.test("a file as spreadsheets save it gives what a clean one does", async ()
     }`,
     "ruled lines": `\`\`\`csv\n${CLEAN.replace("\n", "\n---,---,---\n")}\`\`\``,
     "kept zeros": CLEAN.replace("007", '"=""007"""').replace("001b", "'001b"),
+    "a header again, with more separators": CLEAN.replace("B2", "serial,mac,model,,\nB2"),
     "spaces, and a header on each page":
       'serial, mac, model\n 007\u00a0, 001b21443a0f, "Größe, 19"""\nserial,mac,model\nB2,,,,',
   };
@@ -45,6 +46,17 @@ Deno.test("what a spreadsheet has spoilt is refused by its row, and not guessed 
   );
 });
 
+Deno.test("no row is lost to a second table, and no placeholder becomes an asset", async () => {
+  const { rows, errors } = await read(
+    "serial,bmc cipher suite,\nA,3.0\n#REF!\nN/A\nS/N,location,model\nB",
+  );
+  assert.deepEqual(rows[0], { row: 2, fields: { serial: "A", bmc_cipher_suite: 3 } });
+  assert.match(
+    errors.map(({ row, message }) => `${row} ${message}`).join(),
+    /^3 .*formula's error.*,4 .*no serial.*,5 .*another table[^,]*$/,
+  );
+});
+
 Deno.test("a file that cannot be read says why", async () => {
   for (
     const [content, status, message] of [
@@ -52,6 +64,7 @@ Deno.test("a file that cannot be read says why", async () => {
       ["PK\x03\x04\0", 400, /not a CSV file/],
       ["serial,S/N\nA,B", 400, /row 1: the columns "serial" and "S\/N"/],
       ['serial,model\nA,b\nB,"c\nC,d', 400, /row 3: .*never closed/],
+      [`serial\nA${",".repeat(16_384)}`, 400, /row 2: .*more than 16,384 cells/],
       [`serial\n${"A\n".repeat(100_001)}`, 413, /at most 100,000 rows/],
     ]
   ) await assert.rejects(read(content), { status, message });

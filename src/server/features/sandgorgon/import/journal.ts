@@ -11,6 +11,7 @@ import type { Lifecycle } from "../lifecycle.ts";
 import { dropOwnPassword } from "../passwords.ts";
 import { type AssetRecord, type Changes, newRecord } from "../record.ts";
 import { assetWithId, saveAsset } from "../store.ts";
+import { rowPacer } from "./sheet.ts";
 
 const BATCH = 250;
 
@@ -43,6 +44,7 @@ export async function finishImport(
   { db, lifecycle, secretBackend, clock }: JournalDeps,
 ): Promise<void> {
   const decision = db.get<{ actor: string; source: string }>("SELECT * FROM asset_import_decision");
+  const pause = rowPacer();
   for (;; await nextTurn()) {
     const batch = db.get<{ id: number; changes: string }>(
       "SELECT * FROM asset_import_batches ORDER BY id LIMIT 1",
@@ -71,7 +73,7 @@ export async function finishImport(
         );
       }
     });
-    for (const asset of replaced) await dropOwnPassword(secretBackend, asset);
+    for (const asset of replaced) await dropOwnPassword(secretBackend, asset).then(pause);
   }
   if (decision) db.write((tx) => tx.run("DELETE FROM asset_import_decision"));
 }

@@ -89,7 +89,7 @@ async function carryOut(
       tx.audit(by, "asset.import", summary, { ...counts, serials });
     });
   } catch (error) {
-    for (const path of written) await secretBackend.remove(path).catch(() => {});
+    for (const path of written) await secretBackend.remove(path).catch(() => {}).then(pause);
     throw error;
   }
   await finishImport(parts);
