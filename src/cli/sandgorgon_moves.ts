@@ -131,9 +131,11 @@ async function started(
   { json, wait }: { json?: boolean; wait?: boolean },
 ): Promise<void> {
   const { boot_url, script_url, bmc_type } = asset;
-  if (!json && bmc_type === "manual" && boot_url) {
+  // The JSON that ends a wait has no address, and comes too late for one.
+  const tells = !json || wait;
+  if (tells && bmc_type === "manual" && boot_url) {
     remark(`Boot it from the network now, or give iPXE: chain ${boot_url}`);
-  } else if (!json && script_url && !boot_url) {
+  } else if (tells && script_url && !boot_url) {
     remark(
       `There is no wipe image. Start a live system on it, and run: curl -fsS ${
         shellWord(script_url)
