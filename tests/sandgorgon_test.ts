@@ -299,4 +299,16 @@ Deno.test("a machine goes from delivery to a certificate", async (t) => {
     await exits(cli("cancel", "7"), 0, /7 is failed/);
     assert.equal((await get(script_url)).status, 401);
   });
+
+  await t.step("the envoy of a failed install is revoked by the next install", async () => {
+    const order = { id: "7", image: "debian", hostname: "web-8" };
+    const { boot_url } = await api.provisionAsset(order);
+    const [token] = /menr_\w+/.exec((await get(boot_url.replace("/boot/", "/script/"))).text);
+    await succeeding(fleet.newEnvoy("web-8").enroll(server, "--token", token));
+    await api.cancelAssetWork({ id: "7" });
+    const { envoy_id } = await api.returnAsset({ id: "7" });
+    assert.deepEqual((await api.listEnvoys()).envoys.map(({ id }) => id), [envoy_id]);
+    await api.provisionAsset(order);
+    assert.equal((await api.listEnvoys()).total, 0);
+  });
 });

@@ -53,7 +53,14 @@ export class Conductor {
   }
 
   fail(tx: Tx, asset: Busy, message: string, by = SYSTEM): void {
-    this.deps.lifecycle.move(tx, asset, { to: "failed", by, message });
+    const { lifecycle, envoys } = this.deps;
+    const { task } = asset.work;
+    // An envoy that the installer has enrolled is remembered, to be revoked when its disk goes.
+    const envoy = task.kind === "install" && tokenWasUsed(tx, task.enrollTokenId)
+      ? envoys.holderOf(task.hostname)
+      : undefined;
+    const changes = envoy && { envoy_id: envoy.id };
+    lifecycle.move(tx, asset, { to: "failed", by, message, changes });
     tx.afterCommit(() => this.#jobs.stop(asset.work.id));
   }
 

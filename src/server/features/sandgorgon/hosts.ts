@@ -17,8 +17,14 @@ export async function requireOwnBolt({ referrals }: Parts, hostname: string): Pr
   });
 }
 
-export function requireFreeHostname({ db, envoys }: Parts, hostname: string): void {
-  if (envoys.holderOf(hostname)) {
+/** The asset's own envoy may have it, since an install revokes that. */
+export function requireFreeHostname(
+  { db, envoys }: Parts,
+  asset: AssetRecord,
+  hostname: string,
+): void {
+  const holder = envoys.holderOf(hostname);
+  if (holder && holder.id !== asset.envoy_id) {
     throw new MusterError("conflict", `the hostname "${hostname}" is taken by an envoy`, {
       hint: `Choose another, or run "muster envoys revoke ${hostname}" first.`,
     });

@@ -72,7 +72,8 @@ export function moveRoutes(parts: Parts): Handler[] {
             requireMove(asset, "provisioning");
             requireAuthority(parts.identity);
             const image = imageFor(parts, wanted, "install");
-            requireFreeHostname(parts, hostname);
+            requireFreeHostname(parts, asset, hostname);
+            revokeEnvoys(parts, tx, { asset, by: caller });
             return start(parts, tx, asset, {
               task: { kind: "install", hostname, disk, sshKeys: ssh_keys },
               image,
@@ -131,14 +132,16 @@ export function moveRoutes(parts: Parts): Handler[] {
         if (asset.state === "deployed" || body.confirm_serial !== undefined) {
           requireConfirmed(asset, body.confirm_serial);
         }
-        revokeEnvoys(parts, tx, { asset, by: caller });
+        // After a failed install the host may have come up late, and nobody was asked about that.
+        const keepsEnvoy = asset.state === "failed" && asset.envoy_id !== null;
+        if (!keepsEnvoy) revokeEnvoys(parts, tx, { asset, by: caller });
         return viewOf(lifecycle.move(tx, asset, {
           to: "available",
           by: caller,
           message: asset.state === "decommissioned"
             ? "Returned"
             : "Returned, with its disks as they are",
-          changes: { hostname: null, envoy_id: null },
+          changes: keepsEnvoy ? {} : { hostname: null, envoy_id: null },
         }));
       })),
 
