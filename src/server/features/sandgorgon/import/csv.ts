@@ -94,6 +94,8 @@ function records(text: string, delimiter: string): AsyncIterable<string[]> {
     // So that a quoted cell may follow a space.
     ltrim: delimiter !== "\t",
     max_record_size: LONGEST_ROW,
+    // For its stream, which parses all that is waiting in one go once the input has ended.
+    ...{ writableHighWaterMark: PIECE },
   }));
 }
 
