@@ -6,8 +6,9 @@ import { inPieces } from "../../../../lib/byte_streams.ts";
 import { KIB } from "../../../../lib/bytes.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { clip, count, decodeText } from "../../../../lib/text.ts";
+import { slicer } from "../../../../lib/timers.ts";
 import { type Field, fieldOf, LISTS, plainCell, valueOf } from "./columns.ts";
-import { requireWithinLimit, type Row, rowPacer, rowsError, type Sheet } from "./sheet.ts";
+import { requireWithinLimit, type Row, rowsError, type Sheet } from "./sheet.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** A cell that is empty, or only part of a line drawn under the header or around the table. */
@@ -51,7 +52,7 @@ export async function readCsv(bytes: Uint8Array): Promise<Sheet> {
   const start = lines.slice(0, line).reduce((length, own) => length + own.length + 1, 0);
   // A spreadsheet does not count the line that names the separator.
   let row = line - Number(/^"?sep=/i.test(text));
-  const pause = rowPacer();
+  const pause = slicer();
   try {
     for await (const cells of records(text.slice(start), delimiter)) {
       row++;
@@ -105,7 +106,7 @@ function records(text: string, delimiter: string): AsyncIterable<string[]> {
  */
 async function findHeader(lines: string[]): Promise<Header> {
   const candidates: Header[] = [];
-  const pause = rowPacer();
+  const pause = slicer();
   for (const [line, text] of lines.entries()) {
     for (const delimiter of DELIMITERS) {
       const [found = []] = await Array.fromAsync(records(text, delimiter)).catch(() => []);

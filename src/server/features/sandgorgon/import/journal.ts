@@ -3,7 +3,7 @@
  * in batches, one small transaction decides that they count, and they are then applied in batches.
  * After a crash, those that count are finished and any others are dropped.
  */
-import { nextTurn } from "../../../../lib/timers.ts";
+import { nextTurn, slicer } from "../../../../lib/timers.ts";
 import type { Actor } from "../../../platform/caller.ts";
 import type { Tx } from "../../../platform/database/database.ts";
 import type { Deps } from "../deps.ts";
@@ -11,7 +11,6 @@ import type { Lifecycle } from "../lifecycle.ts";
 import { dropOwnPassword } from "../passwords.ts";
 import { type AssetRecord, type Changes, newRecord } from "../record.ts";
 import { assetWithId, saveAsset } from "../store.ts";
-import { rowPacer } from "./sheet.ts";
 
 const BATCH = 250;
 
@@ -44,7 +43,7 @@ export async function finishImport(
   { db, lifecycle, secretBackend, clock }: JournalDeps,
 ): Promise<void> {
   const decision = db.get<{ actor: string; source: string }>("SELECT * FROM asset_import_decision");
-  const pause = rowPacer();
+  const pause = slicer();
   for (;; await nextTurn()) {
     const batch = db.get<{ id: number; changes: string }>(
       "SELECT * FROM asset_import_batches ORDER BY id LIMIT 1",

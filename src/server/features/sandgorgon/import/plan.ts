@@ -2,13 +2,14 @@
 import { assetFields } from "../../../../contract/sandgorgon_assets.ts";
 import { MusterError, STATUS } from "../../../../lib/errors.ts";
 import { checkSchema } from "../../../../lib/schema_issues.ts";
+import { slicer } from "../../../../lib/timers.ts";
 import type { Deps } from "../deps.ts";
 import { requireChangeable } from "../editor.ts";
 import { type NewSecret, setPasswordAside } from "../passwords.ts";
 import { changesTo, newRecord } from "../record.ts";
 import { assetWithMac, assetWithSerial, serialKey } from "../store.ts";
 import type { Change } from "./journal.ts";
-import { type Row, rowPacer, rowsError, type Sheet } from "./sheet.ts";
+import { type Row, rowsError, type Sheet } from "./sheet.ts";
 
 export interface Step extends Change {
   row: number;
@@ -23,7 +24,7 @@ export async function planImport(
   deps: Deps,
   sheet: Sheet,
 ): Promise<{ steps: Step[]; unchanged: number }> {
-  const [steps, errors, pause] = [[] as Step[], [...sheet.errors], rowPacer()];
+  const [steps, errors, pause] = [[] as Step[], [...sheet.errors], slicer()];
   const seen = new Map<string, Row>();
   for (const row of sheet.rows) {
     try {

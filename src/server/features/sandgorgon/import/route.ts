@@ -3,13 +3,14 @@ import { api } from "../../../../contract/api.ts";
 import type { ImportOutcome } from "../../../../contract/sandgorgon.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { count } from "../../../../lib/text.ts";
+import { slicer } from "../../../../lib/timers.ts";
 import type { Actor } from "../../../platform/caller.ts";
 import { type Context, handle, type Handler } from "../../../platform/http/handler.ts";
 import type { Parts } from "../parts.ts";
 import { decide, finishImport, writeDown } from "./journal.ts";
 import { planImport, type Step } from "./plan.ts";
 import { readRemote } from "./remote.ts";
-import { rowPacer, type Sheet } from "./sheet.ts";
+import { type Sheet } from "./sheet.ts";
 
 const SOURCES = { csv: "a CSV file", netbox: "NetBox", snipeit: "Snipe-IT" };
 const MOST_SHOWN = 1000;
@@ -72,7 +73,7 @@ async function carryOut(
   { by, from, counts }: { by: Actor; from: string; counts: { created: number; updated: number } },
 ): Promise<void> {
   const { db, secretBackend } = parts;
-  const [written, pause] = [[] as string[], rowPacer()];
+  const [written, pause] = [[] as string[], slicer()];
   try {
     for (const { path, value } of steps.flatMap(({ secret }) => secret ?? [])) {
       await secretBackend.write(path, value);

@@ -2,7 +2,6 @@
 import { IMPORT_LIMITS, type RowError } from "../../../../contract/sandgorgon.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { count, listSome } from "../../../../lib/text.ts";
-import { slicer } from "../../../../lib/timers.ts";
 
 const MOST_ERRORS = 1000;
 
@@ -17,11 +16,6 @@ export interface Sheet {
   errors: RowError[];
   skipped: number;
   ignoredColumns: string[];
-}
-
-/** Gives the function to await after each row. */
-export function rowPacer(): () => Promise<void> {
-  return slicer();
 }
 
 export function requireWithinLimit(rows: number): void {
