@@ -10,7 +10,7 @@ import type { Parts } from "../parts.ts";
 import { decide, finishImport, writeDown } from "./journal.ts";
 import { planImport, type Step } from "./plan.ts";
 import { readRemote } from "./remote.ts";
-import { type Sheet } from "./sheet.ts";
+import type { Sheet } from "./sheet.ts";
 
 const SOURCES = { csv: "a CSV file", netbox: "NetBox", snipeit: "Snipe-IT" };
 const MOST_SHOWN = 1000;
