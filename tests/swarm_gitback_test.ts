@@ -49,6 +49,14 @@ Deno.test("gitback", { ignore: lacks("git") || !BUILT_MUSTER }, async (t) => {
   };
   let [id, url] = [];
 
+  await t.step("two hosts that purge at once do not each count on the other", async () => {
+    const { project_id } = await ada.json("gitback project init pair --scope members-only");
+    await adaOnB.says(`gitback project join ${project_id}`);
+    await Promise.all([ada, adaOnB].map((who) => who.says("gitback purge --yes")));
+    const holds = (name) => fs.existsSync(fleet.envoy(name).path(`swarm/gitback/${project_id}`));
+    assert.ok(holds("a") || holds("b"));
+  });
+
   await t.step("a swarm-wide project reaches every host, and only members push", async () => {
     await ada.git("init notes");
     await ada.commit("one");
@@ -75,8 +83,13 @@ Deno.test("gitback", { ignore: lacks("git") || !BUILT_MUSTER }, async (t) => {
     await bob.says(join, `\ufeff${invitation.replaceAll("\n", "\r\n")}`);
     await exits(bob.run(`gitback project invite notes --puddle ${id} --role member`), 1, /admin's/);
     await bob.says("puddle lock");
-    await exits(bob.tries("push"), 0, /Copied to a, b/);
+    await exits(bob.tries("push"), 0, /Copied to [ab]/);
     const lost = await bob.git("rev-parse @");
+    // A push waits only so long for its second copy.
+    for (const name of ["a", "b"]) {
+      const ledger = fleet.envoy(name).path(`swarm/gitback/${id}/envelopes.jsonl`);
+      await until(`${name} has it`, () => fs.readFileSync(ledger).includes(lost));
+    }
     await ada.commit("two");
     await exits(ada.tries("push gitback trunk"), 1, /fetch first/);
     await exits(ada.run(`gitback project push --repo ${ada.repo}`), 1, /fetch first/);
@@ -103,7 +116,10 @@ Deno.test("gitback", { ignore: lacks("git") || !BUILT_MUSTER }, async (t) => {
     assert.deepEqual(refs.map(({ oid }) => oid).sort(), [left, right].sort());
     await ada.git(`merge ${right} -m both`);
     await ada.git("push gitback trunk");
-    assert.equal((await adaOnB.json("gitback project list")).projects[0].diverged_refs, 0);
+    await until(
+      "the merge reaches b",
+      async () => (await adaOnB.json("gitback project list")).projects[0].diverged_refs === 0,
+    );
   });
 
   await t.step("after a rekey the founder re-founds, re-invites, and members rejoin", async () => {

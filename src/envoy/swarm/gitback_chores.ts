@@ -1,5 +1,5 @@
 /** What gitback needs of root. */
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { REMOTE_HELPER } from "../../contract/swarm_names.ts";
 import { MINUTE } from "../../lib/duration.ts";
@@ -48,13 +48,17 @@ export async function tendGitback(deps: Deps, signal: AbortSignal): Promise<void
   }
 }
 
+/** A home may be on a share that hangs, and that must not stop the envoy. */
 async function hasPending(user: string): Promise<boolean> {
   const home = (await findOsAccount("passwd", user))?.fields[5];
   try {
-    return readdirSync(`${home}/.muster/gitback/pending`).some((name) => name.endsWith(".json"));
+    for await (const { name } of Deno.readDir(`${home}/.muster/gitback/pending`)) {
+      if (name.endsWith(".json")) return true;
+    }
   } catch {
-    return false;
+    // Most have no such folder.
   }
+  return false;
 }
 
 /** Git finds its helpers by name, and an envoy that was installed earlier has no such link. */

@@ -60,7 +60,10 @@ export async function runKeeper(state: StateFolder, user: string, kinds: string[
     answerPeers({ state, node, folders }, signal),
     attend(node, folders, signal),
   ]);
-  await lockbox?.lock();
+  await lockbox?.lock().catch(() => {
+    // This goes to the envoy's log, and the cause may name a file.
+    throw new MusterError("conflict", "the lockbox could not be locked");
+  });
 }
 
 /** The last keeper may still be locking, or the home may be shared with another host. */

@@ -24,11 +24,11 @@ export function warn(text: string): void {
 /** Says whether it is now locked, with nothing left in the open. */
 export async function lockIfOpen(): Promise<boolean> {
   using keeper = await findKeeper();
-  const unfinished = existsSync(join(homeFolder("lockbox"), "open.json"));
-  const { notes } = await keeper?.call(fromUser.lock, {}) ??
-    {
-      notes: unfinished ? ["~/lockbox is still open, and is locked when the envoy next runs"] : [],
-    };
+  const notes = (await keeper?.call(fromUser.lock, {}))?.notes ?? [];
+  // There may be no keeper, or one that no longer has the lockbox in its care.
+  if (existsSync(join(homeFolder("lockbox"), "open.json"))) {
+    notes.push("~/lockbox is still open, and is locked when the envoy next syncs it");
+  }
   notes.forEach(warn);
   return notes.length === 0;
 }

@@ -5,6 +5,7 @@ import { JsonFile } from "../../../lib/json_file.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { compareText, count } from "../../../lib/text.ts";
 import { stampOf } from "../engine/disk.ts";
+import { folderShape } from "../engine/entries.ts";
 import { SyncedFolder } from "../engine/folder.ts";
 import type { Discarded } from "../restore.ts";
 import { keyFrom, type LockboxKey } from "./keys.ts";
@@ -196,10 +197,27 @@ export class Lockbox {
 function wipeSealed({ disk, index }: SyncedFolder, vault: Vault): void {
   const sealed = vault.sealedTags();
   const leavesFirst = [...index.all()].sort((a, b) => compareText(b.entry.path, a.entry.path));
+  // One that will not go must not leave all the others in the open.
+  const attempt = (path: string, work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      vault.problems.set(path, describeError(error));
+    }
+  };
+  for (const { entry: { path, kind } } of leavesFirst.toReversed()) {
+    attempt(path, () => {
+      const info = kind === "folder" ? disk.stat(path) : undefined;
+      // Nothing can be removed from a read-only folder.
+      if (disk.isOwnFolder(info)) Deno.chmodSync(disk.at(path), folderShape(info!.mode!).mode);
+    });
+  }
   for (const { entry, stamp } of leavesFirst) {
-    const info = entry.kind !== "gone" && sealed.has(vault.tagOf(entry)) && disk.stat(entry.path);
-    if (!info || stampOf(info) !== stamp) continue;
-    if (info.isDirectory) disk.removeFolder(entry.path);
-    else Deno.removeSync(disk.at(entry.path));
+    attempt(entry.path, () => {
+      const info = entry.kind !== "gone" && sealed.has(vault.tagOf(entry)) && disk.stat(entry.path);
+      if (!info || stampOf(info) !== stamp) return;
+      if (info.isDirectory) disk.removeFolder(entry.path);
+      else Deno.removeSync(disk.at(entry.path));
+    });
   }
 }

@@ -47,6 +47,7 @@ Deno.test("edits made apart are both kept, old versions can be restored, and a l
   await a.box.unlock([OLD]);
   a.write("SECRET-dir/SECRET-name", "SECRET first");
   a.write("large", large);
+  fs.chmodSync(a.at("SECRET-dir"), 0o555);
   await a.box.lock();
   await b.pull(a);
   await Promise.all([a, b].map(({ box }) => box.unlock([OLD])));

@@ -30,6 +30,7 @@ import {
 
 /** How long a command waits for peers' news of a project. */
 const REFRESH_MS = 5 * SECOND;
+const MOST_ROUNDS = 3;
 
 interface Deps {
   projects: Projects;
@@ -123,22 +124,19 @@ export class Desk {
     this.#on(forGitback.forget, async ({ id, purge }, { user }) => {
       const project = projects.get(id);
       if (!project?.users.some((own) => own.user === user)) return { kept: null };
-      const elsewhere = purge && (await this.#copiesOf(project)).length > 0;
+      if (purge) return { kept: await this.#purge(project, user) };
       project.forget(user);
-      if (!purge) return { kept: null };
-      if (project.users.length > 0) return { kept: "someone else on this host has joined it" };
-      if (!elsewhere) return { kept: "no other host that answers has all of it" };
-      projects.remove(id);
       return { kept: null };
     });
     this.#on(forGitback.orphans, async ({ remove }, _, { isOwner }) => {
       if (!isOwner) throw new MusterError("forbidden", "only root may do that");
+      const damaged = "it is damaged, and may be the last copy";
       const orphans: Orphan[] = projects.remnants()
-        .map((name) => ({ name, handle: "", why: "it is damaged", bytes: 0, onlyCopy: false }));
+        .map((name) => ({ name, handle: "", why: damaged, bytes: 0, onlyCopy: false }));
       for (const project of projects.all()) {
         const why = this.#whyOrphaned(project);
         if (!why) continue;
-        const onlyCopy = (await this.#copiesOf(project)).length === 0;
+        const onlyCopy = !await this.#isElsewhere(project);
         const { handle } = project.replica.ledger.charter!;
         orphans.push({ name: project.id, handle, why, bytes: project.bytes, onlyCopy });
       }
@@ -190,6 +188,33 @@ export class Desk {
     });
     if (deed.kind === "found") project.join(visitor.user, null);
     return project;
+  }
+
+  /** Gives why the copy stays, if it does. */
+  async #purge(project: Project, user: string): Promise<string | null> {
+    project.purges++;
+    try {
+      const elsewhere = await this.#isElsewhere(project);
+      project.forget(user);
+      if (project.users.length > 0) return "someone else on this host has joined it";
+      if (!elsewhere) return "no other host that answers has all of it";
+      this.deps.projects.remove(project.id);
+      return null;
+    } finally {
+      project.purges--;
+    }
+  }
+
+  /** Whether another host has all that is here now, which may grow while they are being asked. */
+  async #isElsewhere(project: Project): Promise<boolean> {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const { ledger } = project.replica;
+      // A push that has been set aside is never passed on.
+      if (ledger.deeds("push", ledger.setAside).length > 0) return false;
+      if ((await this.#copiesOf(project)).length === 0) return false;
+      if (project.replica.ledger === ledger) return true;
+    }
+    return false;
   }
 
   /** Sends the project round once more, so that the answer is of now. */

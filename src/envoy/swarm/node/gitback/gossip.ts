@@ -48,7 +48,9 @@ export class Gossip {
       await projects.load();
       if (!projects.get(id) && (!everywhere || projects.shuns(id))) throw this.#unheld();
       await this.pull(id, peers.withKey(key));
-      const { digest, standing } = projects.get(id)!.replica.ledger;
+      const project = projects.get(id);
+      if (!project || project.purges > 0) throw this.#unheld();
+      const { digest, standing } = project.replica.ledger;
       return {
         digest,
         hasAll: new Set(frontier).isSubsetOf(new Set(standing.map((own) => own.id))),
@@ -113,6 +115,8 @@ export class Gossip {
       verifyChain(envelopes[0]!.chain, id, { capped: false });
       await parcels.lend(async (path) => {
         await saveParcel(line, news.bundle, path);
+        // It has been purged meanwhile, and is not to come back.
+        if (held && projects.get(id) !== held) throw this.#unheld();
         const project = await projects.make(id);
         const { refused } = await project.turns.run(() => project.accept(envelopes, path));
         const about = { id, peer: peer.hostname, refused };

@@ -34,6 +34,8 @@ const MOST_FELLOWS = 256;
 /** This node's copy of a project. */
 export class Project {
   bytes = 0;
+  /** How many purges of it are under way. Meanwhile no other host may count on this copy. */
+  purges = 0;
   /** For what must see the refs as it left them. */
   readonly turns: SerialQueue = new SerialQueue();
   readonly #file: JsonFile<Attendance>;
