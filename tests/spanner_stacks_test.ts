@@ -48,11 +48,11 @@ Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
     const [{ pubkey: to }] = (await a.api.spannerRoster()).roster;
     const proof = signed(signer, "member", { pubkey: signer.publicKey }).signature;
     for (const { path } of [api.stacksEnvelopes, api.stacksBundle]) {
-      const time = Date.now();
-      const { signature } = signed(signer, "request", { to, path, time });
+      const [time, nonce] = [Date.now(), "0".repeat(32)];
+      const { signature } = signed(signer, "request", { to, path, time, nonce });
       const { status, body } = await request(a.server, "POST", path, {
         token: undefined,
-        headers: { "x-muster-bolt": `${signer.publicKey}.${time}.${signature}` },
+        headers: { "x-muster-bolt": `${signer.publicKey}.${time}.${nonce}.${signature}` },
         body: { proof, landmarks: [], frontier: [] },
       });
       assert.equal(status, 403);
@@ -126,7 +126,10 @@ Deno.test("the shared stacks", { ignore: lacks("git") }, async (t) => {
       "configcrates/app.yaml",
     ]]);
     assert.equal(...await digests());
-    assert.ok((await auditTypes(a.server)).includes("spanner.stacks.conflict"));
+    await until(
+      "a has audited it",
+      async () => (await auditTypes(a.server)).includes("spanner.stacks.conflict"),
+    );
     await exits(b.server.cli(["doctor"]), 0, /crossed another/);
 
     await exits(stacks(a, "resolve", "--yes"), 0);

@@ -100,16 +100,20 @@ Deno.test("a spanner's roster and reads", async (t) => {
     const renamed = boltSettings("c", { spanner: { spanner_id: "other" } });
     await assert.rejects(reconfigure(c, renamed), /is a bolt of "acme"/);
     await reconfigure(c, withPatterns("c-*", "db-*"));
-    await until(
-      "b has heard",
-      async () =>
-        (await b.api.spannerRoster()).roster.some(({ patterns }) => patterns.includes("db-*")),
-    );
+    for (const { api } of [a, b]) {
+      await until(
+        "the others have heard",
+        async () =>
+          (await api.spannerRoster()).roster.some(({ patterns }) => patterns.includes("db-*")),
+      );
+    }
   });
 
   await t.step("lets only bolts and readers at its snapshots", async () => {
     const [{ pubkey }] = (await a.api.spannerRoster()).roster;
-    const forged = { "x-muster-bolt": `${pubkey}.${Date.now()}.${"0".repeat(128)}` };
+    const forged = {
+      "x-muster-bolt": `${pubkey}.${Date.now()}.${"0".repeat(32)}.${"0".repeat(128)}`,
+    };
     for (const { method, path } of [api.rosterSnapshot, api.fleetSnapshot, api.takeEnvoys]) {
       for (const headers of [{}, forged]) {
         const { status } = await request(b.server, method, path, { token: undefined, headers });

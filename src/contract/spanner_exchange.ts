@@ -131,6 +131,7 @@ export const exchangeApi = {
     body: facts.extend({
       datagram: z.string().max(4096).describe("Its counters, as it multicasts them"),
       pull: z.boolean().describe("Its list of envoys has changed too"),
+      takers: z.array(sha256Hex).default([]).describe("The bolts that it has given envoys to"),
     }),
     bodyLimit: 16 * MIB,
     response: z.object({}),

@@ -114,12 +114,14 @@ export async function shareKey(first, ...others) {
   }
 }
 
-/** Waits until each says that all serve the one head of the shared stacks. */
+/** Waits until each says that all serve the one head, and each knows of the same conflicts. */
 export function untilInStep(...fleets) {
   return until("the bolts are in step", async () => {
     const all = await Promise.all(fleets.map(({ api }) => api.stacksStatus()));
-    return all.every(({ head, bolts }) =>
-      head?.commit === all[0].head?.commit && bolts.every(({ state }) => state === "current")
+    const tips = ({ head, conflicts }) => [head, ...conflicts].map((own) => own?.commit).sort();
+    return all.every((own) =>
+      own.head?.commit === all[0].head?.commit && String(tips(own)) === String(tips(all[0])) &&
+      own.bolts.every(({ state }) => state === "current")
     );
   }, { everyMs: 100 });
 }

@@ -138,10 +138,8 @@ export class Peerage {
     await Promise.all(contacts.map(async (contact) => {
       while (!signal.aborted) {
         const { sync_interval } = contact.entry;
-        await contact.bell.wait(
-          Math.min(sync_interval, contact.askedAt + sync_interval - clock()),
-          signal,
-        );
+        const rested = Math.max(0, clock() - contact.askedAt);
+        await contact.bell.wait(Math.max(0, sync_interval - rested), signal);
         if (!signal.aborted) await this.#visit(contact, signal);
       }
     }));

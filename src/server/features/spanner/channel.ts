@@ -1,7 +1,8 @@
 /**
  * How bolts call each other: over TLS under the CA on the other's card, with a signature that is
- * good for one route of one bolt, for `tuning.signature_window`.
+ * good once, for one route of one bolt, within `tuning.signature_window`.
  */
+import { randomBytes } from "node:crypto";
 import { call, type InputOf } from "../../../client/call.ts";
 import type { ResponseOf, Route } from "../../../contract/route.ts";
 import { BOLT_HEADER } from "../../../contract/spanner_exchange.ts";
@@ -25,7 +26,7 @@ interface Deps {
 
 type BoltRoute = Route & { access: { admits: "bolt signature" } };
 
-const TOKEN = /^([0-9a-f]{64})\.(\d{1,15})\.([0-9a-f]{128})$/;
+const TOKEN = /^([0-9a-f]{64})\.(\d{1,15})\.([0-9a-f]{32})\.([0-9a-f]{128})$/;
 const USUAL_MS = 20 * SECOND;
 
 /** An admin of another bolt, or that bolt itself, as this one's audit chain names them. */
@@ -34,6 +35,10 @@ export function actorAt({ bolt_id }: Bolt, { caller }: Arrival, admin?: string):
 }
 
 export class Channel {
+  /** Signatures that have been used, oldest first, and until when their time could still pass. */
+  readonly #used = new Map<string, number>();
+  readonly #believed = new WeakSet<Request>();
+
   constructor(private readonly deps: Deps) {}
 
   async ask<R extends Route>(
@@ -44,9 +49,9 @@ export class Channel {
     const { membership: { signer }, stopping, clock } = this.deps;
     const { bolt_id, pubkey: to, address: url, ca } = bolt;
     if (!url) throw new MusterError("unavailable", `the bolt ${bolt_id} has not given its address`);
-    const time = clock();
-    const { signature } = signed(signer, "request", { to, path: route.path, time });
-    const headers = { [BOLT_HEADER]: `${signer.publicKey}.${time}.${signature}` };
+    const [time, nonce] = [clock(), randomBytes(16).toString("hex")];
+    const { signature } = signed(signer, "request", { to, path: route.path, time, nonce });
+    const headers = { [BOLT_HEADER]: `${signer.publicKey}.${time}.${nonce}.${signature}` };
     const late = AbortSignal.timeout(withinMs);
     const signal = AbortSignal.any([late, stopping, ...input.signal ? [input.signal] : []]);
     try {
@@ -81,16 +86,35 @@ export class Channel {
   /** The bolt that signed a request for this route of this server, just now. */
   callerOf({ request }: Arrival, { path }: Route, { removed = false } = {}): Bolt | undefined {
     const { membership, settings, clock } = this.deps;
-    const [, key, time, signature] = TOKEN.exec(request.headers.get(BOLT_HEADER) ?? "") ?? [];
+    const [, key, time, nonce, signature] = TOKEN.exec(request.headers.get(BOLT_HEADER) ?? "") ??
+      [];
     if (!key) return undefined;
     const refuse = (why: string): MusterError => new MusterError("unauthenticated", why);
     const [bolt, to] = [membership.roster.withKey(key), membership.own?.pubkey];
     if (!bolt || !to) throw refuse("the calling bolt is not in its roster");
-    const said = { to, path, time: Number(time), signature: signature! };
+    const said = { to, path, time: Number(time), nonce, signature: signature! };
     if (!isSignedBy(key, "request", said)) throw refuse("the bolt's signature is wrong");
     if (bolt.status !== "live" && !removed) throw refuse("the calling bolt was removed");
     const offset = Math.abs(clock() - said.time);
-    if (offset <= settings.tuning.signature_window) return bolt;
-    throw refuse(`the two bolts' clocks differ by ${formatDuration(offset)}`);
+    if (offset > settings.tuning.signature_window) {
+      throw refuse(`the two bolts' clocks differ by ${formatDuration(offset)}`);
+    }
+    if (!this.#believed.has(request) && !this.#spend(said)) {
+      throw refuse("the bolt's signature has been used before");
+    }
+    this.#believed.add(request);
+    return bolt;
+  }
+
+  /** Says whether this is a signature's first use. */
+  #spend({ signature, time }: { signature: string; time: number }): boolean {
+    const { settings, clock } = this.deps;
+    for (const [old, until] of this.#used) {
+      if (until >= clock()) break;
+      this.#used.delete(old);
+    }
+    if (this.#used.has(signature)) return false;
+    this.#used.set(signature, time + settings.tuning.signature_window);
+    return true;
   }
 }

@@ -90,7 +90,8 @@ export function createSpanner(deps: Deps): Spanner {
   membership.onChange(() => departures.recall());
   gossip.onPull(async (bolt, snapshot) => {
     departures.concede(bolt, snapshot);
-    if (await departures.resume(bolt)) await gossip.spread();
+    if (!await departures.resume(bolt)) return;
+    await gossip.spread(membership.others, { takers: [bolt.pubkey] });
   });
   if (membership.on) {
     metrics.gauge("svc_spanner_bolts", "Live bolts, by whether they answer", {

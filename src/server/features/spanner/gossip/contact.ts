@@ -19,6 +19,7 @@ export class Contact {
   /** When the last pull began, unless another is wanted at once. */
   pulledAt = -Infinity;
   readonly bell: Bell = new Bell();
+  #saved: FleetSnapshot["envoys"] = [];
 
   /** It begins with the last snapshot that was stored, so a restart hides no bolt's envoys. */
   constructor(db: Reader, private readonly pubkey: string) {
@@ -27,6 +28,7 @@ export class Contact {
     if (!row) return;
     const [value, at]: [FleetSnapshot, number] = [JSON.parse(row.snapshot), row.received_at];
     this.snapshot = { value, at };
+    this.#saved = value.envoys;
     this.counters = { value: value.counters, at, by: "pull", signedAt: value.generated_at };
   }
 
@@ -35,10 +37,16 @@ export class Contact {
     this.bell.ring();
   }
 
+  hasOtherEnvoysThanSaved(): boolean {
+    const [saved, heard] = [this.#saved, this.snapshot?.value.envoys ?? []];
+    return saved.length !== heard.length || heard.some(({ id }, at) => id !== saved[at]!.id);
+  }
+
   save(tx: Tx): void {
     if (!this.snapshot) return;
     const { at, value } = this.snapshot;
     const sql = "INSERT OR REPLACE INTO spanner_snapshots VALUES (?, ?, ?)";
     tx.run(sql, this.pubkey, at, JSON.stringify(value));
+    tx.afterCommit(() => this.#saved = value.envoys);
   }
 }

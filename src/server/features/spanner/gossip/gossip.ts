@@ -72,10 +72,18 @@ export class Gossip {
     this.#onCounters.push(listener);
   }
 
-  /** Tells bolts our news, and has them pull. One that does not answer catches up by itself. */
-  async spread(bolts: Bolt[] = this.deps.membership.others, { pull = true } = {}): Promise<void> {
+  /**
+   * Tells bolts our news, and has them pull. One that does not answer catches up by itself. All also
+   * pull from the `takers` of our envoys, or those envoys would be on none of the lists they hold.
+   */
+  async spread(
+    bolts: Bolt[] = this.deps.membership.others,
+    { pull = true, takers = [] }: { pull?: boolean; takers?: string[] } = {},
+  ): Promise<void> {
     const { membership: { roster }, channel } = this.deps;
-    const input = { ...roster.facts, datagram: this.#datagram(), pull, withinMs: PROMPT_MS };
+    const news = { datagram: this.#datagram(), pull, takers };
+    const input = { ...roster.facts, ...news, withinMs: PROMPT_MS };
+    this.#pullSoonFrom(takers);
     await Promise.allSettled(bolts.map((bolt) => channel.ask(bolt, api.tellBolt, input)));
   }
 
@@ -83,8 +91,13 @@ export class Gossip {
   refresh(bolt: Bolt, { countersOnly = false } = {}): Promise<void> {
     const key = `${bolt.pubkey} ${countersOnly}`;
     const asking = this.#asking.get(key) ??
-      this.#noting(bolt, () => this.#fetchFleet(bolt, { countersOnly, withinMs: PROMPT_MS }))
-        .finally(() => this.#asking.delete(key));
+      this.#noting(bolt, async () => {
+        await this.#fetchFleet(bolt, { countersOnly, withinMs: PROMPT_MS });
+        // So that a restart hides no envoy that has been shown.
+        const contact = this.contactOf(bolt);
+        if (countersOnly || !contact.hasOtherEnvoysThanSaved()) return;
+        this.deps.db.write((tx) => contact.save(tx), { minor: true });
+      }).finally(() => this.#asking.delete(key));
     this.#asking.set(key, asking);
     return asking;
   }
@@ -115,6 +128,7 @@ export class Gossip {
         membership.take(body);
         this.#hear(body.datagram, "pull");
         if (body.pull || this.contactOf(from).problem) this.contactOf(from).pullSoon();
+        this.#pullSoonFrom(body.takers);
         return {};
       }),
     ];
@@ -134,6 +148,12 @@ export class Gossip {
     follow();
     await Promise.all([this.spread(), this.#multicast(signal), untilAborted(signal)]);
     await jobs.close();
+  }
+
+  #pullSoonFrom(pubkeys: string[]): void {
+    for (const bolt of this.deps.membership.others) {
+      if (pubkeys.includes(bolt.pubkey)) this.contactOf(bolt).pullSoon();
+    }
   }
 
   async #follow(pubkey: string, signal: AbortSignal): Promise<void> {

@@ -16,9 +16,10 @@ function said(kind, envoy_count, { by = honest, at = NOW, ...more } = {}) {
   return signed(by, kind, { ...heading, counters, ...more });
 }
 
-function gossipOver(ask) {
+function gossipOver(ask, saved = []) {
+  const tx = { run: (...row) => saved.push(row), afterCommit: (then) => then() };
   return new Gossip({
-    db: { get: () => undefined },
+    db: { get: () => undefined, write: (change) => change(tx) },
     membership: { others: [bolt], take() {} },
     channel: { ask, serve: (route, respond) => ({ route, respond }) },
     settings: { tuning: { signature_window: 5 * MINUTE } },
@@ -32,7 +33,7 @@ Deno.test("counters count only if their bolt signed them, lately, and after the 
   const { respond } = gossip.routes().at(-1);
   const hear = (value) => {
     respond(
-      { body: { datagram: typeof value === "string" ? value : JSON.stringify(value) } },
+      { body: { datagram: typeof value === "string" ? value : JSON.stringify(value), takers: [] } },
       bolt,
     );
     return gossip.contactOf(bolt).counters?.value.envoy_count;
@@ -70,4 +71,27 @@ Deno.test("a snapshot that its bolt did not sign is an error, and the last sound
     assert.match(gossip.contactOf(bolt).problem, problem);
     assert.equal(gossip.contactOf(bolt).snapshot.value.counters.envoy_count, 1);
   }
+});
+
+Deno.test("news of a move has the bolt that took the envoys pulled from too", () => {
+  const gossip = gossipOver();
+  const { respond } = gossip.routes().at(-1);
+  const contact = Object.assign(gossip.contactOf(bolt), { pulledAt: NOW });
+  for (const [takers, pulledAt] of [[[], NOW], [[bolt.pubkey], -Infinity]]) {
+    respond({ body: { datagram: "", pull: true, takers } }, { pubkey: stranger.publicKey });
+    assert.equal(contact.pulledAt, pulledAt);
+  }
+});
+
+Deno.test("a list that a reader asked for is stored if it has other envoys", async () => {
+  const envoy = {
+    ...{ id: crypto.randomUUID(), hostname: "b-1", ipAddress: "", lastSeen: null, tags: [] },
+    ...{ agentVersion: "", connected: true, status: "converged", drift: "none", move_serial: 0 },
+  };
+  const saved = [];
+  const answer = said("fleet", 1, { envoys: [envoy], runs: [] });
+  const gossip = gossipOver(() => Promise.resolve(answer), saved);
+  await gossip.refresh(bolt);
+  await gossip.refresh(bolt);
+  assert.deepEqual([gossip.contactOf(bolt).problem, saved.length], ["", 1]);
 });

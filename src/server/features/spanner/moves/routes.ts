@@ -139,15 +139,17 @@ async function sendOwn(
   const homeOf = ({ hostname }: Envoy): Bolt =>
     target ?? membership.roster.ownerOf(hostname, own.pubkey) ?? asker ?? others[0]!;
   const chosen = envoy_id === undefined ? envoys.active() : [envoys.requireActive(envoy_id)];
-  const groups = [...Map.groupBy(chosen, (envoy) => homeOf(envoy).pubkey).values()];
-  const sent = groups.map((group) => departures.send(group, homeOf(group[0]!), actor));
+  const groups = Map.groupBy(chosen, (envoy) => homeOf(envoy).pubkey);
+  const sent = [...groups.values()].map((group) =>
+    departures.send(group, homeOf(group[0]!), actor)
+  );
   const moves = (await Promise.all(sent)).flat();
   const left = [
     ...envoys.active(),
     ...book.leaving().map(({ envoyId }) => envoys.require(envoyId)),
   ];
   if (leave && left.length === 0) membership.revoke(own, actor);
-  await gossip.spread(others);
+  await gossip.spread(others, { takers: [...groups.keys()] });
   if (!leave || left.length === 0) return moves;
   const why = moves.find(({ status }) => status !== "moved");
   throw new MusterError(

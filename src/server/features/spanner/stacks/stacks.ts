@@ -51,11 +51,12 @@ export class Stacks {
   readonly #bell = new Bell();
   /** By bolt: the history that it had when last asked, and any request that is under way. */
   readonly #asked = new Map<string, { history: string; at: number; failed: boolean }>();
+  /** By bolt: why its history could not be fetched, although it answers. */
+  readonly #fetchProblems = new Map<string, string>();
   readonly #fetching = new Map<string, Promise<void>>();
   #opening: Promise<Project> | undefined;
   /** What went wrong, for which version and head. It is not tried again at every look. */
   #failure: { problem: string; of: string; at: number } | undefined;
-  #fetchProblem = "";
   #told = "";
 
   constructor(private readonly deps: StacksDeps) {
@@ -81,7 +82,7 @@ export class Stacks {
       (this.#fetchProblem || "no bolt that answers has them");
     return {
       project: this.id.slice(0, 16),
-      history: project?.replica.ledger.digest.slice(0, 16) ?? "",
+      history: this.#history,
       commit: shared ? tracking.commit : "",
       problem: oneLine(problem || lost || this.#fetchProblem, 300),
     };
@@ -221,7 +222,8 @@ export class Stacks {
   /** A publish here would cross the head. Before the first head it would just be replaced. */
   #refuseIfBehind(force: boolean): void {
     const { tracking, project, deps: { membership, sharing } } = this;
-    if (!tracking || !membership.live || !sharing.isSettled()) return;
+    // One that is staging refuses for that reason.
+    if (!tracking || !membership.live || sharing.latest() && !sharing.isSettled()) return;
     const { commit } = tracking;
     if (commit && (force || commit === (project?.head?.commit ?? commit))) return;
     const why = this.standing()!.problem.replace(/\.$/, "") || "they are on their way";
@@ -242,13 +244,13 @@ export class Stacks {
         const take: Project["accept"] = (...given) =>
           this.#queue.run(() => this.#noting(project, () => project.accept(...given)));
         await fetchStacks(this.deps, bolt, { project, proof: this.tracking!.proof, take });
-        this.#fetchProblem = "";
+        this.#fetchProblems.delete(pubkey);
       } catch (error) {
         attempt.failed = true;
         log.warn("could not fetch the shared stacks", { bolt: bolt_id, error });
         // A bolt that does not answer at all is shown as stale already.
         await gossip.refresh(bolt, { countersOnly: true });
-        if (!gossip.contactOf(bolt).problem) this.#fetchProblem = describeError(error);
+        if (!gossip.contactOf(bolt).problem) this.#fetchProblems.set(pubkey, describeError(error));
       }
       this.#fetching.delete(pubkey);
       this.#bell.ring();
@@ -285,7 +287,11 @@ export class Stacks {
     const { version, digest, kind, actor, origin, created_at, files, allowUnmatched } = sharing
       .latest()!;
     const [{ commit: last, digest: lastDigest }, head] = [this.tracking!, project.head];
-    if (last && digest === lastDigest && !allowUnmatched) {
+    // The tree that was last shared is news only if it is meant to undo the head, or to free a bolt
+    // that is stuck. The end of a failed staging is neither, and must not cross another's publish.
+    const overHead = kind === "publish" && head?.commit !== last;
+    const automatic = kind === "rollback" && actor === SYSTEM.name;
+    if (last && digest === lastDigest && (automatic || !allowUnmatched && !overHead)) {
       return this.#track({ commit: last, version, digest });
     }
     // As after a crash between serving the head and noting that.
@@ -348,6 +354,17 @@ export class Stacks {
     const { gossip, membership } = this.deps;
     if (this.#told === (this.#told = JSON.stringify(this.standing()))) return;
     await gossip.spread(membership.others, { pull: false });
+  }
+
+  get #history(): string {
+    return this.project?.replica.ledger.digest.slice(0, 16) ?? "";
+  }
+
+  /** It counts only while that bolt has another history, since only then is it asked again. */
+  get #fetchProblem(): string {
+    return this.deps.membership.others
+      .filter((bolt) => this.#standingOf(bolt)?.history !== this.#history)
+      .map(({ pubkey }) => this.#fetchProblems.get(pubkey)).find(Boolean) ?? "";
   }
 
   get #situation(): string {
