@@ -1,12 +1,11 @@
-import { examplesOf, leavesOf, pathOf } from "../scripts/reference/commands.ts";
+import { examplesOf, leavesOf, operatorCommands } from "../scripts/reference/commands.ts";
 import { envoyCommands } from "../src/envoy/commands/mod.ts";
+import { pathOf } from "../src/lib/command_line.ts";
 import { musterCommands } from "../src/main/commands.ts";
 import { splitCommands } from "../src/policy/tasks/shell_split.ts";
 import { assert, defaultExecutables, lacks, run, Scratch, succeeding } from "./support/mod.ts";
 
-const operators = () =>
-  leavesOf(musterCommands()).filter((own) => !/^muster envoy /.test(pathOf(own)));
-const everyCommand = () => [...operators(), ...leavesOf(envoyCommands())];
+const everyCommand = () => [...operatorCommands(), ...leavesOf(envoyCommands())];
 
 /** The command that a line of words would run, which throws if they are not its proper usage. */
 function commandRunBy([name, ...words]) {

@@ -1,19 +1,18 @@
 import type { Command } from "commander";
 import { envoyCommands } from "../../src/envoy/commands/mod.ts";
+import { commandsBelow, pathOf } from "../../src/lib/command_line.ts";
 import { musterCommands } from "../../src/main/commands.ts";
 import { code, generatedPage, table } from "./markdown.ts";
 
 /** The commands that do something, as `--help` lists them, and not those that only group others. */
 export function leavesOf(command: Command): Command[] {
-  const below = command.createHelp().visibleCommands(command).filter((own) =>
-    own.name() !== "help"
-  );
+  const below = commandsBelow(command);
   return below.length === 0 ? [command] : below.flatMap(leavesOf);
 }
 
-/** `muster compliance docs list` */
-export function pathOf(command: Command): string {
-  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
+/** Those of `muster`, without the envoy's, which it also has. */
+export function operatorCommands(): Command[] {
+  return leavesOf(musterCommands()).filter((own) => !pathOf(own).startsWith("muster envoy "));
 }
 
 /** The lines under "Example" in a command's `--help`. */
@@ -44,9 +43,6 @@ function section(command: Command): string {
 }
 
 export function commandsPage(): string {
-  const own = leavesOf(musterCommands()).filter((leaf) =>
-    !pathOf(leaf).startsWith("muster envoy ")
-  );
   return generatedPage(
     "Commands",
     "A command exits with 0 when it is done, 1 when it or any of its targets failed, and 2 for " +
@@ -54,7 +50,7 @@ export function commandsPage(): string {
       "question. `muster` finds the server through `server.yaml` in the working folder, " +
       "`MUSTER_URL`, `MUSTER_TOKEN` and `MUSTER_CA`, or [`muster login`](../accounts.md).",
     "## muster",
-    ...own.map(section),
+    ...operatorCommands().map(section),
     "## muster-envoy",
     "Each takes `--state-dir`, or `MUSTER_STATE_DIR`. `muster envoy` has the same commands.",
     ...leavesOf(envoyCommands()).map(section),

@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
 import type { Methods, Routes } from "../client/methods.ts";
-import { examples } from "../lib/command_line.ts";
+import { examples, pathOf } from "../lib/command_line.ts";
 import { printJson } from "../lib/terminal.ts";
 
 export interface JsonOption {
@@ -23,11 +23,6 @@ export function verb(
       "after",
       examples(`${pathOf(noun)} ${name} ${about.example ?? ""}`.trimEnd()),
     );
-}
-
-/** `muster compliance docs` */
-function pathOf(command: Command): string {
-  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : "muster";
 }
 
 /** The client, loaded only by commands that talk to a server. */

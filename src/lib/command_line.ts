@@ -37,6 +37,16 @@ function prepare(command: Command): void {
   command.commands.forEach(prepare);
 }
 
+/** `muster compliance docs list` */
+export function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
+}
+
+/** The commands that `--help` lists below one, without `help` itself. */
+export function commandsBelow(command: Command): Command[] {
+  return command.createHelp().visibleCommands(command).filter((own) => own.name() !== "help");
+}
+
 /** Text for `addHelpText("after", ...)`. */
 export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;

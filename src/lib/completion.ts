@@ -1,5 +1,6 @@
 /** Scripts that complete a program's commands, options and choices. They never start the program. */
 import type { Command } from "commander";
+import { commandsBelow, pathOf } from "./command_line.ts";
 import { shellWord } from "./shell_word.ts";
 
 interface Word {
@@ -19,13 +20,13 @@ interface Place {
 
 export const SCRIPTS = { bash, zsh, fish } as const;
 
-function placesOf(command: Command, path: string = command.name()): Place[] {
+function placesOf(command: Command): Place[] {
   const help = command.createHelp();
-  const commands = help.visibleCommands(command).filter((own) => own.name() !== "help");
+  const commands = commandsBelow(command);
   const options = [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
   const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
   return [{
-    path,
+    path: pathOf(command),
     words: [
       ...commands.map((own) => ({ text: own.name(), about: own.description() })),
       ...choices.map((text) => ({ text, about: "" })),
@@ -36,7 +37,7 @@ function placesOf(command: Command, path: string = command.name()): Place[] {
     values: options.filter(({ required }) => required).flatMap(({ short, long, argChoices }) =>
       [short ?? [], long ?? []].flat().map((flag) => ({ flag, choices: argChoices ?? [] }))
     ),
-  }, ...commands.flatMap((own) => placesOf(own, `${path} ${own.name()}`))];
+  }, ...commands.flatMap(placesOf)];
 }
 
 const quoted = (texts: readonly string[]): string => texts.map(shellWord).join(" ");
