@@ -141,7 +141,7 @@ export class Lockbox {
       if (plain.held > 0) {
         notes.push(`${count(plain.held, "file")} had gone at once, and stay in the lockbox`);
       }
-      await vault.seal(plain);
+      await vault.sealSurely(plain);
       // From here on, a file that is missing has been wiped, and not deleted.
       this.#record.write({ ...record, closing: true });
       plain.absence = "forget";

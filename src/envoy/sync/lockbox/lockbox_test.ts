@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { Scratch } from "../../../../scripts/fleet/scratch.ts";
 import { contentsOf, filesWith, peerOf } from "../../../../tests/support/folders.ts";
 import { sha256 } from "../../../lib/digest.ts";
+import { stampOf } from "../engine/disk.ts";
 import { SyncedFolder } from "../engine/folder.ts";
 import { Follower } from "../engine/follower.ts";
 import { restore } from "../restore.ts";
@@ -140,4 +141,34 @@ Deno.test("an item from someone who knows only the recipient is not taken", asyn
   await a.vault.scan();
   await a.box.unlock([OLD]);
   assert.deepEqual([a.texts(), a.box.problems.size], [[], 1]);
+});
+
+Deno.test("a lock encrypts a file again if its item has been damaged", async () => {
+  using scratch = new Scratch();
+  const a = await host(scratch, "a");
+  const text = randomBytes(100_000).toString("hex");
+  await a.box.unlock([OLD]);
+  a.write("large", text);
+  await a.box.lock();
+  for (const hasKeys of [true, false]) {
+    await a.box.unlock([OLD]);
+    const [name] = a.items();
+    const place = a.vault.disk.at(name);
+    const bytes = fs.readFileSync(place);
+    bytes[bytes.length - 1] ^= 1;
+    fs.writeFileSync(place, bytes);
+    if (!hasKeys) {
+      // As a failing disk does it, with no trace in the file's times.
+      a.vault.index.restamp(a.vault.index.live(name), stampOf(Deno.lstatSync(place)), false);
+      a.vault.index.save();
+      await a.restart();
+    }
+    await a.box.lock();
+    assert.deepEqual([a.items().length, a.items().includes(name)], [1, false]);
+    await a.box.unlock([OLD]);
+    assert.equal(fs.readFileSync(a.at("large"), "utf8"), text);
+    const sound = a.items();
+    await a.box.lock();
+    assert.deepEqual(a.items(), sound);
+  }
 });

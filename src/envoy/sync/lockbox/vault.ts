@@ -1,7 +1,9 @@
 import { dirname } from "node:path";
 import { syncFolder } from "../../../lib/atomic_file.ts";
+import { sha256Of } from "../../../lib/digest.ts";
 import { describeError, errorCode, hasStatus, STATUS } from "../../../lib/errors.ts";
 import { compareText } from "../../../lib/text.ts";
+import { slicer } from "../../../lib/timers.ts";
 import { covers, type Entry } from "../engine/entries.ts";
 import type { SyncedFolder } from "../engine/folder.ts";
 import type { Discarded } from "../restore.ts";
@@ -20,6 +22,8 @@ export class Vault {
   readonly problems: Map<string, string> = new Map();
   readonly #items = new Map<string, Item>();
   readonly #damaged = new Set<string>();
+  /** By name, an item's digest when it was written, or was last decrypted to its end. */
+  readonly #proven = new Map<string, string | undefined>();
   readonly #tags = new WeakMap<Entry, string>();
 
   /** `keys` has the present one last. Without any, it can only be added to. */
@@ -40,6 +44,22 @@ export class Vault {
       due.map((version) => ({ version, content: () => plain.read(version, 0) })),
     );
     return added.length === due.length;
+  }
+
+  /** Like {@link seal}, and also replaces each item that would not give its plaintext back. */
+  async sealSurely(plain: SyncedFolder): Promise<void> {
+    const live = [...plain.index.all()].filter(({ entry }) => entry.kind !== "gone");
+    const needed = new Set(live.map(({ entry }) => this.tagOf(entry)));
+    const [spoilt, pause] = [[] as string[], slicer()];
+    for (const name of this.#names().filter((own) => needed.has(own.slice(0, TAG_LENGTH)))) {
+      if (!await this.#isSound(name).catch(() => false)) spoilt.push(name);
+      await pause();
+    }
+    for (const name of spoilt) this.#damaged.add(name);
+    await this.seal(plain);
+    const sealed = this.sealedTags();
+    const replaced = spoilt.filter((name) => sealed.has(name.slice(0, TAG_LENGTH)));
+    await this.folder.remove(replaced, { toTrash: false });
   }
 
   sealedTags(): Set<string> {
@@ -75,7 +95,7 @@ export class Vault {
 
   /** Gives the plaintext folder the versions that it lacks. */
   async fill(plain: SyncedFolder): Promise<void> {
-    const news = [...this.#items.values()]
+    const news = [...this.#items].map(([name, item]) => ({ ...item, name }))
       .filter(({ version }) => !covers(plain.index.get(version.path)?.entry, version));
     const rivals = [...Map.groupBy(news, ({ version }) => version.path).values()].map((all) =>
       all.filter((own) =>
@@ -86,7 +106,7 @@ export class Vault {
       const items = new Map(
         rivals.flatMap((all) => all[turn] ?? []).map((own) => [own.version, own]),
       );
-      await plain.take([...items.keys()], (version, offset) => items.get(version)!.content(offset));
+      await plain.take([...items.keys()], (version, offset) => this.#contentOf(items.get(version)!, offset));
     }
   }
 
@@ -139,11 +159,30 @@ export class Vault {
     }
   }
 
+  /** Hashing is far quicker than decrypting, and is all that can be done without the keys. */
+  async #isSound(name: string): Promise<boolean> {
+    const { folder: { disk, index }, keys } = this;
+    const digest = await sha256Of(disk.read(name));
+    if (keys.length === 0) return digest === index.live(name)?.entry.content;
+    if (digest === this.#proven.get(name)) return true;
+    const { version, content } = await readItem(disk.at(name), name, keys);
+    return version.kind !== "file" || await sha256Of(content()) === version.content;
+  }
+
+  #prove(name: string): void {
+    this.#proven.set(name, this.folder.index.live(name)?.entry.content);
+  }
+
+  async *#contentOf({ name, content }: Item & { name: string }, offset: number): AsyncGenerator<Uint8Array> {
+    yield* content(offset);
+    this.#prove(name);
+  }
+
   async #openNew(): Promise<void> {
     const names = new Set(this.#names());
     for (const name of [...this.#items.keys(), ...this.#damaged]) {
       if (!names.has(name)) {
-        [this.#items, this.#damaged, this.problems].forEach((own) => own.delete(name));
+        for (const own of [this.#items, this.#damaged, this.#proven, this.problems]) own.delete(name);
       }
     }
     for (const name of names) {
@@ -181,6 +220,7 @@ export class Vault {
       }
     }
     if (names.length > scanned) await folder.scan(names.slice(scanned));
+    for (const name of names) this.#prove(name);
     return names;
   }
 
