@@ -300,6 +300,24 @@ Deno.test("a machine goes from delivery to a certificate", async (t) => {
     assert.equal((await get(script_url)).status, 401);
   });
 
+  await t.step("a last report whose answer was lost gets that answer again", async () => {
+    await importCsv(api, "serial\nL");
+    const { id, script_url } = await api.decommissionAsset({
+      id: "L",
+      confirm_serial: "L",
+      disks: ["L1"],
+    });
+    const machine = asMachine(server, script_url);
+    const last = { id, tool: "test", disks: [wiped("L1")] };
+    const { certificate_id } = await machine.reportAssetDisks(last);
+    assert.deepEqual(await machine.reportAssetDisks(last), { certificate_id, problem: "" });
+    assert.equal((await api.listWipeCertificates({ q: "L1" })).total, 1);
+    await assert.rejects(machine.reportAssetDisks({ ...last, disks: [] }), { status: 401 });
+    await assert.rejects(machine.assetOrders({ id }), { status: 401 });
+    await api.returnAsset({ id });
+    await assert.rejects(machine.reportAssetDisks(last), { status: 401 });
+  });
+
   await t.step("the envoy of a failed install is revoked by the next install", async () => {
     const order = { id: "7", image: "debian", hostname: "web-8" };
     const { boot_url } = await api.provisionAsset(order);

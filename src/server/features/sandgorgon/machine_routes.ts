@@ -4,12 +4,14 @@ import { type DiskResult, type Erasure, sameSerial } from "../../../contract/san
 import { timestamp } from "../../../lib/clock.ts";
 import { describeError, hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { count, oneLine } from "../../../lib/text.ts";
+import type { Tx } from "../../platform/database/database.ts";
 import { handle, type Handler } from "../../platform/http/handler.ts";
 import { redfishOf } from "./bmc/mod.ts";
 import type { Parts } from "./parts.ts";
+import { earlierOutcome, type Outcome, receiptFor, saveReceipt } from "./receipts.ts";
 import type { AssetRecord, Busy, NamedDisk } from "./record.ts";
 import { saveAsset } from "./store.ts";
-import { admitsMachines, requireMachine } from "./tokens.ts";
+import { admitsMachines, type Machine, requireMachine } from "./tokens.ts";
 import { issueCertificate } from "./wipe/certificates.ts";
 import { objections } from "./wipe/verdict.ts";
 
@@ -83,29 +85,42 @@ export function machineRoutes(parts: Parts): Handler[] {
       return { status: next.status, detail: next.detail };
     }, admits),
 
-    handle(api.reportAssetDisks, (request) =>
-      db.write((tx) => {
-        const { asset, actor: by } = requireMachine(parts, request);
-        const { task } = requireInWipeImage(asset).work;
-        const { tool, disks } = request.body;
-        if (task.kind !== "wipe") {
-          const changes = { inventory: inventoryWith(asset, disks, clock()) };
-          const message = `It has ${count(disks.length, "disk")}`;
-          lifecycle.move(tx, asset, { to: "available", by, message, changes });
-          return { certificate_id: null, problem: "" };
-        }
-        const problem = objections(task, disks).join("; ");
-        if (problem) {
-          conductor.fail(tx, { ...asset, last_wipe: disks }, `no certificate: ${problem}`, by);
-          return { certificate_id: null, problem };
-        }
-        const { id } = issueCertificate(parts, tx, { asset, wipe: task, tool, disks });
-        const message = `${count(disks.length, "disk")} sanitized and verified`;
-        const changes = { last_wipe: disks, certificate_id: id };
-        lifecycle.move(tx, asset, { to: "decommissioned", by, message, changes });
-        return { certificate_id: id, problem: "" };
-      }), admits),
+    handle(api.reportAssetDisks, (request) => {
+      const { body: report } = request;
+      return earlierOutcome(receiptFor(parts, request), report) ?? db.write((tx) => {
+        const machine = requireMachine(parts, request);
+        const outcome = endWork(parts, tx, { ...machine, ...report });
+        const expiresAt = clock() + settings.sandgorgon.token_ttl;
+        saveReceipt(tx, machine, { report, outcome, expiresAt });
+        return outcome;
+      });
+    }, (arrival) => receiptFor(parts, arrival) !== undefined || admits(arrival)),
   ];
+}
+
+function endWork(
+  parts: Parts,
+  tx: Tx,
+  { asset, actor: by, tool, disks }: Machine & { tool: string; disks: DiskResult[] },
+): Outcome {
+  const { lifecycle, conductor, clock } = parts;
+  const { task } = requireInWipeImage(asset).work;
+  if (task.kind !== "wipe") {
+    const changes = { inventory: inventoryWith(asset, disks, clock()) };
+    const message = `It has ${count(disks.length, "disk")}`;
+    lifecycle.move(tx, asset, { to: "available", by, message, changes });
+    return { certificate_id: null, problem: "" };
+  }
+  const problem = objections(task, disks).join("; ");
+  if (problem) {
+    conductor.fail(tx, { ...asset, last_wipe: disks }, `no certificate: ${problem}`, by);
+    return { certificate_id: null, problem };
+  }
+  const { id } = issueCertificate(parts, tx, { asset, wipe: task, tool, disks });
+  const message = `${count(disks.length, "disk")} sanitized and verified`;
+  const changes = { last_wipe: disks, certificate_id: id };
+  lifecycle.move(tx, asset, { to: "decommissioned", by, message, changes });
+  return { certificate_id: id, problem: "" };
 }
 
 function requireInWipeImage(asset: Busy): Busy {

@@ -49,5 +49,12 @@ export const sandgorgonMigrations: Migrations = {
        certificate TEXT NOT NULL
      ) STRICT;
      CREATE INDEX wipe_certificates_by_asset ON wipe_certificates (asset_id);`,
+    `CREATE TABLE asset_receipts (
+       asset_id TEXT PRIMARY KEY REFERENCES assets ON DELETE CASCADE,
+       token_hash TEXT NOT NULL UNIQUE,
+       report_hash TEXT NOT NULL,
+       expires_at INTEGER NOT NULL,
+       outcome TEXT NOT NULL
+     ) STRICT;`,
   ],
 };

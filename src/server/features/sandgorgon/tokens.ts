@@ -21,6 +21,7 @@ export function issueToken(tx: Tx, assetId: string, holder: "operator" | "machin
 
 export function endTokens(tx: Tx, assetId: string): void {
   tx.run("DELETE FROM asset_tokens WHERE asset_id = ?", assetId);
+  tx.run("DELETE FROM asset_receipts WHERE asset_id = ?", assetId);
 }
 
 /** Firmware and installers can send no header, so it may be anywhere in the address. */

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { Dice, ODD_TEXTS } from "../../../../../tests/support/odd_values.ts";
+import { MusterError } from "../../../../lib/errors.ts";
 import { readCsv } from "./csv.ts";
 
 const CLEAN = 'serial,mac,model\n007,001b21443a0f,"Größe, 19"""\nB2,,\n';
@@ -68,4 +70,19 @@ Deno.test("a file that cannot be read says why", async () => {
       [`serial\n${"A\n".repeat(100_001)}`, 413, /at most 100,000 rows/],
     ]
   ) await assert.rejects(read(content), { status, message });
+});
+
+Deno.test("odd text as a list of assets is read or refused", async () => {
+  const dice = new Dice(Number(Deno.env.get("MUSTER_ODD_SEED") ?? 1));
+  const usual = "Delivery\nserial;mac;tags;bmc cipher suite;bmc password\n" +
+    '="007";001b21443a0f 00:1b:21:44:3a:10;"a,b";17;"x;""y"\nB2;n/a;;;\n';
+  const rounds = Number(Deno.env.get("MUSTER_ODD_ROUNDS") ?? 12) * 10;
+  const mangled = Array.from({ length: rounds }, () => dice.mangle(dice.pick([CLEAN, usual])));
+  const asCells = ODD_TEXTS.map((text) => `serial,mac,tags\n${text}\nA,${text}\nB,,${text}`);
+  for (const text of [...ODD_TEXTS, ...asCells, ...mangled]) {
+    await read(text).catch((error) => {
+      const refused = error instanceof MusterError && error.status === 400;
+      assert.ok(refused, `${JSON.stringify(text.slice(0, 300))} gave ${error.stack}`);
+    });
+  }
 });

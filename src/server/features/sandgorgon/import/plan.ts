@@ -5,7 +5,7 @@ import { checkSchema } from "../../../../lib/schema_issues.ts";
 import { slicer } from "../../../../lib/timers.ts";
 import type { Deps } from "../deps.ts";
 import { requireChangeable } from "../editor.ts";
-import { type NewSecret, setPasswordAside } from "../passwords.ts";
+import { setPasswordAside } from "../passwords.ts";
 import { changesTo, newRecord } from "../record.ts";
 import { assetWithMac, assetWithSerial, serialKey } from "../store.ts";
 import type { Change } from "./journal.ts";
@@ -14,7 +14,6 @@ import { type Row, rowsError, type Sheet } from "./sheet.ts";
 export interface Step extends Change {
   row: number;
   action: "create" | "update";
-  secret?: NewSecret;
 }
 
 const rowFields = assetFields.required({ serial: true });

@@ -3,7 +3,6 @@ import { api } from "../../../../contract/api.ts";
 import type { ImportOutcome } from "../../../../contract/sandgorgon.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { count } from "../../../../lib/text.ts";
-import { slicer } from "../../../../lib/timers.ts";
 import type { Actor } from "../../../platform/caller.ts";
 import { type Context, handle, type Handler } from "../../../platform/http/handler.ts";
 import type { Parts } from "../parts.ts";
@@ -72,16 +71,9 @@ async function carryOut(
   steps: Step[],
   { by, from, counts }: { by: Actor; from: string; counts: { created: number; updated: number } },
 ): Promise<void> {
-  const { db, secretBackend } = parts;
-  const [written, pause] = [[] as string[], slicer()];
   try {
-    for (const { path, value } of steps.flatMap(({ secret }) => secret ?? [])) {
-      await secretBackend.write(path, value);
-      written.push(path);
-      await pause();
-    }
     await writeDown(parts, steps);
-    db.write((tx) => {
+    parts.db.write((tx) => {
       decide(tx, by, from);
       const summary = `${
         count(counts.created, "new asset")
@@ -89,9 +81,7 @@ async function carryOut(
       const serials = steps.slice(0, MOST_SHOWN).map(({ serial }) => serial);
       tx.audit(by, "asset.import", summary, { ...counts, serials });
     });
-  } catch (error) {
-    for (const path of written) await secretBackend.remove(path).catch(() => {}).then(pause);
-    throw error;
+  } finally {
+    await finishImport(parts);
   }
-  await finishImport(parts);
 }
