@@ -22,12 +22,12 @@ export function instruction(...elements: (string | number)[]): string {
 
 /** The first instruction in `bytes` and its size there, or nothing if it is not whole yet. */
 export function firstInstruction(bytes: Buffer): { elements: string[]; size: number } | undefined {
-  const characters = [...new TextDecoder().decode(bytes, { stream: true })];
+  const characters = [...textOf(bytes)];
   const elements: string[] = [];
   for (let at = 0;;) {
     const [head = "", length, dot] = /^(\d*)(\.?)/.exec(characters.slice(at, at + 8).join(""))!;
     if (!dot && at + head.length >= characters.length) return undefined;
-    if (!dot || !length) throw new Error("it does not speak the Guacamole protocol");
+    if (!dot || !length) throw foreign();
     const start = at + head.length;
     at = start + Number(length) + 1;
     if (at > characters.length) return undefined;
@@ -35,8 +35,23 @@ export function firstInstruction(bytes: Buffer): { elements: string[]; size: num
     if (characters[at - 1] === ";") {
       return { elements, size: Buffer.byteLength(characters.slice(0, at).join("")) };
     }
-    if (characters[at - 1] !== ",") throw new Error("it does not speak the Guacamole protocol");
+    if (characters[at - 1] !== ",") throw foreign();
   }
+}
+
+/** Nothing may be dropped or replaced, since sizes in bytes are worked out from the text. */
+function textOf(bytes: Buffer): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes, {
+      stream: true,
+    });
+  } catch {
+    throw foreign();
+  }
+}
+
+function foreign(): Error {
+  return new Error("it does not speak the Guacamole protocol");
 }
 
 /** A page answers guacd all the time, so only these show that somebody is there. */
