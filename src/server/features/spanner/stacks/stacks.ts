@@ -1,26 +1,29 @@
 import { join } from "node:path";
 import type { Counters } from "../../../../contract/spanner_exchange.ts";
 import { STACKS_HANDLE } from "../../../../contract/spanner_stacks.ts";
-import { type Clock, timestamp } from "../../../../lib/clock.ts";
+import type { Clock } from "../../../../lib/clock.ts";
 import { describeError, MusterError } from "../../../../lib/errors.ts";
 import type { Log } from "../../../../lib/log.ts";
 import { SerialQueue } from "../../../../lib/serial_queue.ts";
-import { listSome, oneLine } from "../../../../lib/text.ts";
-import { Bell, settlesWithin } from "../../../../lib/timers.ts";
+import { oneLine } from "../../../../lib/text.ts";
+import { Bell } from "../../../../lib/timers.ts";
 import { projectId } from "../../../../swarm/gitback/tokens.ts";
-import { type Actor, SYSTEM } from "../../../platform/caller.ts";
+import type { Actor } from "../../../platform/caller.ts";
 import type { Database } from "../../../platform/database/database.ts";
 import type { Settings } from "../../../platform/settings/schema.ts";
 import type { Sharing } from "../../config/mod.ts";
 import type { OpsPuddle } from "../../ops_puddle/mod.ts";
 import type { Channel } from "../channel.ts";
-import { type Gossip, PROMPT_MS } from "../gossip/gossip.ts";
+import type { Gossip } from "../gossip/gossip.ts";
 import type { Membership } from "../roster/membership.ts";
 import type { Bolt } from "../roster/roster.ts";
 import { signed } from "../signatures.ts";
+import { closeConflicts, notingConflicts } from "./conflicts.ts";
 import { fetchStacks } from "./exchange.ts";
+import { Fetcher } from "./fetcher.ts";
 import { Project } from "./project.ts";
 import { loadTracking, saveTracking, type Tracking } from "./tracking.ts";
+import { type Pairing, serveHead, shareVersion } from "./versions.ts";
 
 export interface StacksDeps {
   root: string;
@@ -49,11 +52,7 @@ export class Stacks {
   project: Project | undefined;
   readonly #queue = new SerialQueue();
   readonly #bell = new Bell();
-  /** By bolt: the history that it had when last asked, and any request that is under way. */
-  readonly #asked = new Map<string, { history: string; at: number; failed: boolean }>();
-  /** By bolt: why its history could not be fetched, although it answers. */
-  readonly #fetchProblems = new Map<string, string>();
-  readonly #fetching = new Map<string, Promise<void>>();
+  readonly #fetcher: Fetcher;
   #opening: Promise<Project> | undefined;
   /** What went wrong, for which version and head. It is not tried again at every look. */
   #failure: { problem: string; of: string; at: number } | undefined;
@@ -61,7 +60,9 @@ export class Stacks {
 
   constructor(private readonly deps: StacksDeps) {
     this.tracking = deps.membership.on ? loadTracking(deps.db) : undefined;
-    deps.gossip.onCounters(() => this.#bell.ring());
+    const ring = (): void => this.#bell.ring();
+    this.#fetcher = new Fetcher({ ...deps, download: (bolt) => this.#download(bolt), ended: ring });
+    deps.gossip.onCounters(ring);
     deps.sharing.beforePublish(async ({ force }) => {
       await this.#catchUp();
       this.#refuseIfBehind(force);
@@ -78,13 +79,14 @@ export class Stacks {
     if (!tracking) return null;
     const shared = this.deps.sharing.latest()?.version === tracking.version;
     const problem = this.#failure?.of === this.#situation ? this.#failure.problem : "";
-    const lost = project && !project.head &&
-      (this.#fetchProblem || "no bolt that answers has them");
+    const history = project?.replica.ledger.digest.slice(0, 16) ?? "";
+    const unfetched = this.#fetcher.problemFor(history);
+    const lost = project && !project.head && (unfetched || "no bolt that answers has them");
     return {
       project: this.id.slice(0, 16),
-      history: this.#history,
+      history,
       commit: shared ? tracking.commit : "",
-      problem: oneLine(problem || lost || this.#fetchProblem, 300),
+      problem: oneLine(problem || lost || unfetched, 300),
     };
   }
 
@@ -120,7 +122,7 @@ export class Stacks {
         throw new MusterError("conflict", "this bolt already tracks the shared stacks");
       }
       const holder = membership.others.find((bolt) => {
-        const theirs = this.#standingOf(bolt);
+        const theirs = this.#fetcher.standingOf(bolt);
         return theirs?.project === id.slice(0, 16) && theirs.commit;
       });
       if (how === "init" && holder) {
@@ -139,7 +141,7 @@ export class Stacks {
         const project = await this.open();
         if (how === "init" && !project.head) {
           await project.found(signer);
-          await this.#share(project);
+          this.#track(await shareVersion(this.deps, project, this.tracking));
         }
         db.write((tx) => {
           saveTracking(tx, this.tracking!);
@@ -154,31 +156,10 @@ export class Stacks {
     await this.#tell();
   }
 
-  /** Makes the conflicts part of the head's history, and leaves its tree as it is. */
   async resolve(actor: Actor): Promise<void> {
-    const { db, puddle, membership, clock } = this.deps;
-    const { bolt_id } = membership.requireLive();
+    const { bolt_id } = this.deps.membership.requireLive();
     const project = await this.open();
-    await this.#queue.run(async () => {
-      const { head, conflicts, commits } = project;
-      if (!head || conflicts.length === 0) {
-        throw new MusterError("conflict", "the shared stacks have no conflict");
-      }
-      const { commit, ...note } = head;
-      const closed = conflicts.map((own) => own.commit);
-      const subject = `Keep ${commit.slice(0, 12)}, says ${actor.name} at ${bolt_id}`;
-      const about = { ...note, created_at: timestamp(clock()) };
-      const parents = [commit, ...closed];
-      await project.push(puddle.signer(), (await commits.treeOf(commit))!, {
-        parents,
-        subject,
-        about,
-      });
-      const summary = `kept ${commit.slice(0, 12)} over ${
-        listSome(closed.map((own) => own.slice(0, 12)))
-      }`;
-      db.write((tx) => tx.audit(actor, "spanner.stacks.resolve", summary, { commit, closed }));
-    });
+    await this.#queue.run(() => closeConflicts(this.deps, project, { actor, bolt_id }));
     await this.#align();
     await this.#tell();
   }
@@ -188,14 +169,7 @@ export class Stacks {
     const againMs = Math.min(...Object.values(settings.spanner.snapshot));
     while (!signal.aborted) {
       if (this.tracking && membership.live) {
-        for (const bolt of membership.others) {
-          const [theirs, last] = [this.#standingOf(bolt), this.#asked.get(bolt.pubkey)];
-          const ours = this.standing()!;
-          if (theirs?.project !== ours.project || theirs.history === ours.history) continue;
-          const due = last?.history !== theirs.history ||
-            last.failed && clock() - last.at > againMs;
-          if (due) void this.#fetch(bolt, theirs.history);
-        }
+        this.#fetcher.askDiffering(this.standing()!, againMs);
         const resting = this.#failure?.of === this.#situation &&
           clock() - this.#failure.at < againMs;
         if (!resting) await this.#align();
@@ -203,18 +177,14 @@ export class Stacks {
       }
       await this.#bell.wait(this.tracking ? LOOK_MS : Infinity, signal);
     }
-    await Promise.all(this.#fetching.values());
+    await this.#fetcher.settled();
     await this.#queue.run(() => Promise.resolve());
   }
 
   /** So that the guard against undoing another's publish also knows those made at other bolts. */
   async #catchUp(): Promise<void> {
-    const { membership, gossip } = this.deps;
-    if (!this.tracking || !membership.live) return;
-    const fetches = membership.others.filter((bolt) =>
-      !gossip.contactOf(bolt).problem && this.#standingOf(bolt)?.project === this.id.slice(0, 16)
-    ).map((bolt) => this.#fetch(bolt, ""));
-    await settlesWithin(Promise.all(fetches), PROMPT_MS);
+    if (!this.tracking || !this.deps.membership.live) return;
+    await this.#fetcher.askAll(this.id.slice(0, 16));
     await this.#align();
     this.#bell.ring();
   }
@@ -232,31 +202,11 @@ export class Stacks {
     });
   }
 
-  /** It never throws. */
-  #fetch(bolt: Bolt, history: string): Promise<void> {
-    const { gossip, clock, log } = this.deps;
-    const { pubkey, bolt_id } = bolt;
-    const fetch = async (): Promise<void> => {
-      const attempt = { history, at: clock(), failed: false };
-      this.#asked.set(pubkey, attempt);
-      try {
-        const project = await this.open();
-        const take: Project["accept"] = (...given) =>
-          this.#queue.run(() => this.#noting(project, () => project.accept(...given)));
-        await fetchStacks(this.deps, bolt, { project, proof: this.tracking!.proof, take });
-        this.#fetchProblems.delete(pubkey);
-      } catch (error) {
-        attempt.failed = true;
-        log.warn("could not fetch the shared stacks", { bolt: bolt_id, error });
-        // A bolt that does not answer at all is shown as stale already.
-        await gossip.refresh(bolt, { countersOnly: true });
-        if (!gossip.contactOf(bolt).problem) this.#fetchProblems.set(pubkey, describeError(error));
-      }
-      this.#fetching.delete(pubkey);
-      this.#bell.ring();
-    };
-    if (!this.#fetching.has(pubkey)) this.#fetching.set(pubkey, fetch());
-    return this.#fetching.get(pubkey)!;
+  async #download(bolt: Bolt): Promise<void> {
+    const project = await this.open();
+    const take: Project["accept"] = (...given) =>
+      this.#queue.run(() => notingConflicts(this.deps, project, () => project.accept(...given)));
+    await fetchStacks(this.deps, bolt, { project, proof: this.tracking!.proof, take });
   }
 
   /** Shares a version made here, and then serves the head. A failure is kept, and not thrown. */
@@ -270,9 +220,15 @@ export class Stacks {
         // A staged publish is for this bolt's canaries alone, until it has passed.
         if (unshared && sharing.latest() && !sharing.isSettled()) return;
         if (unshared && this.tracking!.commit) {
-          await this.#noting(project, () => this.#share(project));
+          await notingConflicts(
+            this.deps,
+            project,
+            async () => this.#track(await shareVersion(this.deps, project, this.tracking!)),
+          );
         }
-        if (project.head.commit !== this.tracking!.commit) await this.#serveHead(project);
+        if (project.head.commit !== this.tracking!.commit) {
+          this.#track(await serveHead(this.deps, project, this.tracking!));
+        }
         this.#failure = undefined;
       } catch (error) {
         const problem = describeError(error);
@@ -282,69 +238,7 @@ export class Stacks {
     });
   }
 
-  async #share(project: Project): Promise<void> {
-    const { sharing, puddle, membership } = this.deps;
-    const { version, digest, kind, actor, origin, created_at, files, allowUnmatched } = sharing
-      .latest()!;
-    const [{ commit: last, digest: lastDigest }, head] = [this.tracking!, project.head];
-    // The tree that was last shared is news only if it is meant to undo the head, or to free a bolt
-    // that is stuck. The end of a failed staging is neither, and must not cross another's publish.
-    const overHead = kind === "publish" && head?.commit !== last;
-    const automatic = kind === "rollback" && actor === SYSTEM.name;
-    if (last && digest === lastDigest && (automatic || !allowUnmatched && !overHead)) {
-      return this.#track({ commit: last, version, digest });
-    }
-    // As after a crash between serving the head and noting that.
-    if (head && head.commit !== last && digest === head.digest) {
-      return this.#track({ commit: head.commit, version, digest });
-    }
-    const [signer, { bolt_id }] = [puddle.signer(), membership.requireLive()];
-    const commit = await project.push(signer, await project.commits.writeTree(files()), {
-      // A restored bolt may have lost it, and what it made since then crosses the head.
-      parents: last && await project.commits.treeOf(last) ? [last] : [],
-      subject: `Version ${version} of ${bolt_id}: a ${kind} by ${actor}`,
-      about: {
-        ...{ bolt_id, actor, created_at, digest },
-        kind: kind === "rollback" ? kind : "publish",
-        // Users are each bolt's own, and two may have one name.
-        origin: origin.startsWith("api:") ? `${bolt_id}/${origin}` : origin,
-        allow_unmatched: allowUnmatched,
-      },
-    });
-    this.#track({ commit, version, digest });
-  }
-
-  async #serveHead({ head, commits }: Project): Promise<void> {
-    const { sharing } = this.deps;
-    const { commit, digest, kind, bolt_id, actor, origin, allow_unmatched } = head!;
-    const served = sharing.latest();
-    if (served?.digest === digest) return this.#track({ commit, version: served.version, digest });
-    const first = !this.tracking!.commit;
-    const version = await commits.withFiles(commit, (files) =>
-      sharing.follow(files, {
-        ...{ digest, origin, first },
-        over: first ? served?.version ?? 0 : this.tracking!.version,
-        actor: { name: `bolt:${bolt_id}/${actor}`, source: "" },
-        how: first ? "publish" : kind,
-        allowUnmatched: allow_unmatched,
-      }));
-    this.#track({ commit, version, digest });
-  }
-
-  /** Audits the conflicts that a change of the project brings. */
-  async #noting(project: Project, change: () => Promise<void>): Promise<void> {
-    const known = new Set(project.conflicts.map(({ commit }) => commit));
-    await change();
-    for (const conflict of project.conflicts.filter(({ commit }) => !known.has(commit))) {
-      const { commit, kind, actor, bolt_id, paths } = conflict;
-      const summary = `the ${kind} ${commit.slice(0, 12)} by ${actor} at ${bolt_id}, in ${
-        listSome(paths)
-      }`;
-      this.deps.db.write((tx) => tx.audit(SYSTEM, "spanner.stacks.conflict", summary, conflict));
-    }
-  }
-
-  #track(change: Pick<Tracking, "commit" | "version" | "digest">): void {
+  #track(change: Pairing): void {
     const tracking = { ...this.tracking!, ...change };
     this.deps.db.write((tx) => saveTracking(tx, tracking));
     this.tracking = tracking;
@@ -356,22 +250,7 @@ export class Stacks {
     await gossip.spread(membership.others, { pull: false });
   }
 
-  get #history(): string {
-    return this.project?.replica.ledger.digest.slice(0, 16) ?? "";
-  }
-
-  /** It counts only while that bolt has another history, since only then is it asked again. */
-  get #fetchProblem(): string {
-    return this.deps.membership.others
-      .filter((bolt) => this.#standingOf(bolt)?.history !== this.#history)
-      .map(({ pubkey }) => this.#fetchProblems.get(pubkey)).find(Boolean) ?? "";
-  }
-
   get #situation(): string {
     return `${this.deps.sharing.latest()?.version} ${this.project?.head?.commit}`;
-  }
-
-  #standingOf(bolt: Bolt): Counters["stacks"] | undefined {
-    return this.deps.gossip.contactOf(bolt).counters?.value.stacks;
   }
 }
