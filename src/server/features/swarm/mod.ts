@@ -16,7 +16,8 @@ import { swarmPages } from "./pages/mod.tsx";
 import { Tickets } from "./tickets.ts";
 
 export { shut } from "./gates.ts";
-export { Digest, swarmFrame } from "./pages/frame.tsx";
+export { crumbsTo, swarmFrame } from "./pages/frame.tsx";
+export { BlockableName, Digest, FirstStep, Listing, Moderate } from "./pages/parts.tsx";
 export { swarmMigrations } from "./store.ts";
 
 /** What the subsystems stand on. */

@@ -5,26 +5,27 @@ import {
   Badge,
   Card,
   Copyable,
-  Dialog,
-  Empty,
   Facts,
   may,
   None,
   number,
   type Outcome,
-  pageOf,
-  Pager,
   type Pages,
-  paging,
   path,
-  PostButton,
   t,
-  Table,
   Time,
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import {
+  BlockableName,
+  crumbsTo,
+  Digest,
+  FirstStep,
+  Listing,
+  Moderate,
+  swarmFrame,
+} from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 import { keyActions, keysCard } from "./keys.tsx";
 
@@ -51,48 +52,46 @@ export const curatorPages: Pages = {
 
 async function showList(visit: Visit): Promise<View> {
   const { artifacts } = await visit.api.listArtifacts();
-  const page = paging(visit);
   return await swarmFrame(visit, "curator", {
     about: t("Signed files, by version and platform"),
     body: [
-      <Card flush>
-        <Table
-          label="Curator"
-          rows={pageOf(artifacts, page)}
-          empty={
-            <Empty icon={box} title={t("No artifact has been pushed")}>
-              <Copyable text="muster-envoy curator push NAME:VERSION FILE" />
-            </Empty>
-          }
-          columns={[
-            {
-              head: t("Name"),
-              class: "fill",
-              cell: ({ name, artifact_id, blocked }) => (
-                <span class="row">
-                  <a href={path`/swarm/curator/${artifact_id}`}>
-                    <b>{name}</b>
-                  </a>
-                  {blocked && <Badge tone="bad">{t("Blocked")}</Badge>}
-                </span>
-              ),
-            },
-            {
-              head: t("Publisher"),
-              class: "wide",
-              cell: ({ owner, publisher }) => owner || <Digest hex={publisher} />,
-            },
-            { head: t("Version"), class: "mono", cell: ({ latest }) => latest ?? <None /> },
-            { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
-            {
-              head: t("When"),
-              class: "wide end muted",
-              cell: (own) => <Time at={own.updated_at} />,
-            },
-          ]}
-        />
-        <Pager {...page} total={artifacts.length} />
-      </Card>,
+      <Listing
+        visit={visit}
+        label="Curator"
+        rows={artifacts}
+        empty={
+          <FirstStep
+            icon={box}
+            title={t("No artifact has been pushed")}
+            command="muster-envoy curator push NAME:VERSION FILE"
+          />
+        }
+        columns={[
+          {
+            head: t("Name"),
+            class: "fill",
+            cell: ({ name, artifact_id, blocked }) => (
+              <BlockableName
+                name={name}
+                href={path`/swarm/curator/${artifact_id}`}
+                blocked={blocked}
+              />
+            ),
+          },
+          {
+            head: t("Publisher"),
+            class: "wide",
+            cell: ({ owner, publisher }) => owner || <Digest hex={publisher} />,
+          },
+          { head: t("Version"), class: "mono", cell: ({ latest }) => latest ?? <None /> },
+          { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
+          {
+            head: t("When"),
+            class: "wide end muted",
+            cell: (own) => <Time at={own.updated_at} />,
+          },
+        ]}
+      />,
       await keysCard(visit),
     ],
   });
@@ -106,23 +105,14 @@ async function showArtifact(visit: Visit): Promise<View> {
   const files = versions.flatMap(({ platforms, ...version }) =>
     platforms.map((file) => ({ ...version, ...file }))
   );
-  const page = paging(visit);
-  const moderate = blocked
-    ? <PostButton label={t("Unblock")} action={path`/swarm/curator/${artifact_id}/unblock`} />
-    : (
-      <Dialog
-        label={t("Block")}
-        danger
-        title={t("Block {name}?", { name })}
-        action={path`/swarm/curator/${artifact_id}/block`}
-        submit={t("Block")}
-      >
-        <p>{t("Nobody can then pull or push it. Files that hosts have installed stay.")}</p>
-      </Dialog>
-    );
+  const moderate = (
+    <Moderate name={name} href={path`/swarm/curator/${artifact_id}`} blocked={blocked}>
+      <p>{t("Nobody can then pull or push it. Files that hosts have installed stay.")}</p>
+    </Moderate>
+  );
   return {
     title: name,
-    crumbs: [{ label: t("Swarm"), href: "/swarm" }, { label: "Curator", href: HOME }],
+    crumbs: crumbsTo("Curator", HOME),
     badge: blocked && <Badge tone="bad">{t("Blocked")}</Badge>,
     actions: may(api.blockArtifact) && moderate,
     liveMs: 5000,
@@ -141,35 +131,33 @@ async function showArtifact(visit: Visit): Promise<View> {
           ]}
         />
       </Card>,
-      <Card flush>
-        <Table
-          label={t("Versions")}
-          rows={pageOf(files, page)}
-          columns={[
-            {
-              head: t("Version"),
-              cell: ({ version, tags, expired }) => (
-                <span class="row">
-                  <b class="mono">{version}</b>
-                  {tags.map((tag) => <Badge tone="info">{tag}</Badge>)}
-                  {expired && <Badge>{t("Expired")}</Badge>}
-                </span>
-              ),
-            },
-            { head: t("Platform"), class: "mono", cell: ({ os, arch }) => `${os}/${arch}` },
-            { head: t("File"), class: "wide fill", cell: ({ filename }) => filename },
-            { head: "SHA-256", class: "wide", cell: ({ sha256 }) => <Digest hex={sha256} /> },
-            { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
-            { head: t("Hosts"), class: "wide end", cell: ({ holders }) => number(holders) },
-            {
-              head: t("When"),
-              class: "wide end muted",
-              cell: (own) => <Time at={own.pushed_at} />,
-            },
-          ]}
-        />
-        <Pager {...page} total={files.length} />
-      </Card>,
+      <Listing
+        visit={visit}
+        label={t("Versions")}
+        rows={files}
+        columns={[
+          {
+            head: t("Version"),
+            cell: ({ version, tags, expired }) => (
+              <span class="row">
+                <b class="mono">{version}</b>
+                {tags.map((tag) => <Badge tone="info">{tag}</Badge>)}
+                {expired && <Badge>{t("Expired")}</Badge>}
+              </span>
+            ),
+          },
+          { head: t("Platform"), class: "mono", cell: ({ os, arch }) => `${os}/${arch}` },
+          { head: t("File"), class: "wide fill", cell: ({ filename }) => filename },
+          { head: "SHA-256", class: "wide", cell: ({ sha256 }) => <Digest hex={sha256} /> },
+          { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
+          { head: t("Hosts"), class: "wide end", cell: ({ holders }) => number(holders) },
+          {
+            head: t("When"),
+            class: "wide end muted",
+            cell: (own) => <Time at={own.pushed_at} />,
+          },
+        ]}
+      />,
     ],
   };
 }

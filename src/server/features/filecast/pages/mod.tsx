@@ -7,7 +7,6 @@ import {
   Card,
   Copyable,
   Dialog,
-  Empty,
   Facts,
   Host,
   type Html,
@@ -16,22 +15,18 @@ import {
   Meter,
   None,
   type Outcome,
-  pageOf,
-  Pager,
   type Pages,
-  paging,
   path,
   percent,
   sentence,
   type State,
   Status,
   t,
-  Table,
   Time,
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import { crumbsTo, Digest, FirstStep, Listing, swarmFrame } from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 
 const HOME = "/swarm/filecast";
@@ -65,43 +60,42 @@ export const filecastPages: Pages = {
 
 async function showList(visit: Visit): Promise<View> {
   const { payloads } = await visit.api.listPayloads({ revoked: true, json: true });
-  const page = paging(visit);
   const empty = (
-    <Empty icon={files} title={t("No file has been sent")}>
-      <Copyable text="muster swarm filecast distribute FILE --target '*' --dest PATH" />
-    </Empty>
+    <FirstStep
+      icon={files}
+      title={t("No file has been sent")}
+      command="muster swarm filecast distribute FILE --target '*' --dest PATH"
+    />
   );
   return await swarmFrame(visit, "filecast", {
     about: t("Files that an admin has sent to many hosts"),
     body: (
-      <Card flush>
-        <Table
-          label="Filecast"
-          rows={pageOf(payloads, page)}
-          empty={empty}
-          columns={[
-            {
-              head: t("Name"),
-              class: "fill",
-              cell: ({ name, sha256 }) => (
-                <a href={path`/swarm/filecast/${sha256}`}>
-                  <b>{name}</b>
-                </a>
-              ),
-            },
-            { head: "SHA-256", class: "wide", cell: ({ sha256 }) => <Digest hex={sha256} /> },
-            { head: t("Target"), class: "wide mono", cell: ({ target }) => target },
-            { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
-            { head: t("Progress"), cell: (own) => <Progress {...own} /> },
-            {
-              head: t("When"),
-              class: "wide end muted",
-              cell: (own) => <Time at={own.created_at} />,
-            },
-          ]}
-        />
-        <Pager {...page} total={payloads.length} />
-      </Card>
+      <Listing
+        visit={visit}
+        label="Filecast"
+        rows={payloads}
+        empty={empty}
+        columns={[
+          {
+            head: t("Name"),
+            class: "fill",
+            cell: ({ name, sha256 }) => (
+              <a href={path`/swarm/filecast/${sha256}`}>
+                <b>{name}</b>
+              </a>
+            ),
+          },
+          { head: "SHA-256", class: "wide", cell: ({ sha256 }) => <Digest hex={sha256} /> },
+          { head: t("Target"), class: "wide mono", cell: ({ target }) => target },
+          { head: t("Size"), class: "wide end", cell: ({ size }) => formatBytes(size) },
+          { head: t("Progress"), cell: (own) => <Progress {...own} /> },
+          {
+            head: t("When"),
+            class: "wide end muted",
+            cell: (own) => <Time at={own.created_at} />,
+          },
+        ]}
+      />
     ),
   });
 }
@@ -109,12 +103,11 @@ async function showList(visit: Visit): Promise<View> {
 async function showPayload(visit: Visit): Promise<View> {
   const payload = await visit.api.payloadStatus({ sha256: visit.param("sha256") });
   const { name, sha256, size, revoked } = payload;
-  const page = paging(visit);
   const order = ["failed", "fetching", "pending", "complete", "evicted"];
   const envoys = payload.envoys.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
   return {
     title: name,
-    crumbs: [{ label: t("Swarm"), href: "/swarm" }, { label: "Filecast", href: HOME }],
+    crumbs: crumbsTo("Filecast", HOME),
     liveMs: 1000,
     actions: !revoked && may(api.revokePayload) && (
       <Dialog
@@ -147,22 +140,20 @@ async function showPayload(visit: Visit): Promise<View> {
           ]}
         />
       </Card>,
-      <Card flush>
-        <Table
-          label={t("Hosts")}
-          rows={pageOf(envoys, page)}
-          columns={[
-            { head: t("Host"), cell: ({ hostname }) => <Host name={hostname} /> },
-            { head: t("Status"), cell: (own) => <Status {...stateOf(own, size)} /> },
-            {
-              head: t("Details"),
-              class: "wide fill muted",
-              cell: ({ error, dest }) => error ? sentence(error) : dest,
-            },
-          ]}
-        />
-        <Pager {...page} total={envoys.length} />
-      </Card>,
+      <Listing
+        visit={visit}
+        label={t("Hosts")}
+        rows={envoys}
+        columns={[
+          { head: t("Host"), cell: ({ hostname }) => <Host name={hostname} /> },
+          { head: t("Status"), cell: (own) => <Status {...stateOf(own, size)} /> },
+          {
+            head: t("Details"),
+            class: "wide fill muted",
+            cell: ({ error, dest }) => error ? sentence(error) : dest,
+          },
+        ]}
+      />,
     ],
   };
 }

@@ -6,12 +6,10 @@ import { formatBytes } from "../../../../lib/bytes.ts";
 import {
   Badge,
   Card,
-  Copyable,
   Empty,
   Host,
   may,
   number,
-  pageOf,
   Pager,
   type Pages,
   paging,
@@ -24,7 +22,7 @@ import {
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import { crumbsTo, Digest, FirstStep, Listing, swarmFrame } from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 
 type Copy = Mesh["envoys"][number] & { mesh: Mesh };
@@ -48,43 +46,43 @@ function titleOf(kind: FolderKind): string {
 async function showFleet(visit: Visit, kind: FolderKind): Promise<View> {
   const { meshes } = await visit.api[`${kind}Fleet`]();
   const copies = meshes.flatMap((mesh) => mesh.envoys.map((own): Copy => ({ ...own, mesh })));
-  const [page, sealed] = [paging(visit), kind === "lockbox"];
+  const sealed = kind === "lockbox";
   return await swarmFrame(visit, kind, {
     about: sealed
       ? t("Encrypted folders that follow people between their hosts")
       : t("Folders that follow people between their hosts"),
     body: (
-      <Card flush>
-        <Table
-          label={titleOf(kind)}
-          rows={pageOf(copies, page)}
-          empty={
-            <Empty icon={sealed ? box : drawer} title={t("No folder is being synced")}>
-              <Copyable text="muster-envoy puddle init" />
-            </Empty>
-          }
-          columns={[
-            {
-              head: "Puddle",
-              cell: ({ mesh }) =>
-                mesh.owner ? <b>{mesh.owner}</b> : <Digest hex={mesh.puddle_pubkey} />,
-            },
-            { head: t("Host"), cell: ({ hostname }) => <Host name={hostname} /> },
-            { head: t("User"), class: "wide", cell: ({ user }) => user },
-            { head: t("Status"), class: "fill", cell: (own) => <Standing {...own} /> },
-            {
-              head: sealed ? t("Items") : t("Files"),
-              class: "end",
-              cell: ({ envoy_id, user, file_count, status }) =>
-                may(api[`${kind}Files`]) && status === "online"
-                  ? <a href={path`/swarm/${kind}/${envoy_id}/${user}`}>{number(file_count)}</a>
-                  : number(file_count),
-            },
-            { head: t("Size"), class: "wide end", cell: (own) => formatBytes(own.total_bytes) },
-          ]}
-        />
-        <Pager {...page} total={copies.length} />
-      </Card>
+      <Listing
+        visit={visit}
+        label={titleOf(kind)}
+        rows={copies}
+        empty={
+          <FirstStep
+            icon={sealed ? box : drawer}
+            title={t("No folder is being synced")}
+            command="muster-envoy puddle init"
+          />
+        }
+        columns={[
+          {
+            head: "Puddle",
+            cell: ({ mesh }) =>
+              mesh.owner ? <b>{mesh.owner}</b> : <Digest hex={mesh.puddle_pubkey} />,
+          },
+          { head: t("Host"), cell: ({ hostname }) => <Host name={hostname} /> },
+          { head: t("User"), class: "wide", cell: ({ user }) => user },
+          { head: t("Status"), class: "fill", cell: (own) => <Standing {...own} /> },
+          {
+            head: sealed ? t("Items") : t("Files"),
+            class: "end",
+            cell: ({ envoy_id, user, file_count, status }) =>
+              may(api[`${kind}Files`]) && status === "online"
+                ? <a href={path`/swarm/${kind}/${envoy_id}/${user}`}>{number(file_count)}</a>
+                : number(file_count),
+          },
+          { head: t("Size"), class: "wide end", cell: (own) => formatBytes(own.total_bytes) },
+        ]}
+      />
     ),
   });
 }
@@ -98,10 +96,7 @@ async function showFiles(visit: Visit, kind: FolderKind): Promise<View> {
   const rows = files.map((own) => ({ ...own, name: "id" in own ? own.id : own.path }));
   return {
     title: `${user}@${hostname}`,
-    crumbs: [{ label: t("Swarm"), href: "/swarm" }, {
-      label: titleOf(kind),
-      href: `/swarm/${kind}`,
-    }],
+    crumbs: crumbsTo(titleOf(kind), `/swarm/${kind}`),
     about: kind === "lockbox" ? t("Names and contents are encrypted.") : undefined,
     body: (
       <Card flush>

@@ -6,15 +6,11 @@ import {
   Banner,
   Card,
   Copyable,
-  Empty,
   Facts,
   Host,
   None,
   number,
-  pageOf,
-  Pager,
   type Pages,
-  paging,
   path,
   type State,
   Status,
@@ -24,7 +20,7 @@ import {
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import { crumbsTo, Digest, FirstStep, Listing, swarmFrame } from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 
 const HOME = "/swarm/gitback";
@@ -39,45 +35,44 @@ export const gitbackPages: Pages = {
 
 async function showList(visit: Visit): Promise<View> {
   const { projects } = await visit.api.gitbackFleet();
-  const page = paging(visit);
   return await swarmFrame(visit, "gitback", {
     about: t("Git projects, of which envoys keep copies for each other"),
     body: (
-      <Card flush>
-        <Table
-          label="Gitback"
-          rows={pageOf(projects, page)}
-          empty={
-            <Empty icon={branch} title={t("Nobody has founded a project")}>
-              <Copyable text="muster-envoy gitback project init HANDLE" />
-            </Empty>
-          }
-          columns={[
-            {
-              head: t("Project"),
-              class: "fill",
-              cell: ({ owner, handle, project_id }) => (
-                <span class="row">
-                  <a href={path`/swarm/gitback/${project_id}`}>
-                    <b>{owner ? `${owner}/${handle}` : handle}</b>
-                  </a>
-                  <Digest hex={project_id} />
-                </span>
-              ),
-            },
-            { head: t("Scope"), class: "wide", cell: ({ dr_scope }) => dr_scope },
-            { head: t("Members"), class: "wide end", cell: (own) => number(own.member_count) },
-            { head: t("Copies"), class: "end", cell: (own) => number(own.current_copies) },
-            { head: t("Status"), cell: (own) => <Status {...stateOf(own)} /> },
-            {
-              head: t("Last push"),
-              class: "wide end muted",
-              cell: (own) => <Time at={own.last_push_at} />,
-            },
-          ]}
-        />
-        <Pager {...page} total={projects.length} />
-      </Card>
+      <Listing
+        visit={visit}
+        label="Gitback"
+        rows={projects}
+        empty={
+          <FirstStep
+            icon={branch}
+            title={t("Nobody has founded a project")}
+            command="muster-envoy gitback project init HANDLE"
+          />
+        }
+        columns={[
+          {
+            head: t("Project"),
+            class: "fill",
+            cell: ({ owner, handle, project_id }) => (
+              <span class="row">
+                <a href={path`/swarm/gitback/${project_id}`}>
+                  <b>{owner ? `${owner}/${handle}` : handle}</b>
+                </a>
+                <Digest hex={project_id} />
+              </span>
+            ),
+          },
+          { head: t("Scope"), class: "wide", cell: ({ dr_scope }) => dr_scope },
+          { head: t("Members"), class: "wide end", cell: (own) => number(own.member_count) },
+          { head: t("Copies"), class: "end", cell: (own) => number(own.current_copies) },
+          { head: t("Status"), cell: (own) => <Status {...stateOf(own)} /> },
+          {
+            head: t("Last push"),
+            class: "wide end muted",
+            cell: (own) => <Time at={own.last_push_at} />,
+          },
+        ]}
+      />
     ),
   });
 }
@@ -90,7 +85,7 @@ async function showProject(visit: Visit): Promise<View> {
     .find((own) => own.project_id === project_id)!;
   return {
     title: handle,
-    crumbs: [{ label: t("Swarm"), href: "/swarm" }, { label: "Gitback", href: HOME }],
+    crumbs: crumbsTo("Gitback", HOME),
     liveMs: 2000,
     body: [
       project.superseded_by && (

@@ -2,31 +2,32 @@ import list from "lucide-static/icons/list-ordered.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
 import { clip } from "../../../../lib/text.ts";
 import {
-  Badge,
   Banner,
   Card,
   Copyable,
-  Dialog,
-  Empty,
   Facts,
   Input,
   may,
   number,
   Older,
   type Outcome,
-  pageOf,
-  Pager,
   type Pages,
-  paging,
   path,
-  PostButton,
   t,
   Table,
   Time,
   type View,
   type Visit,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import {
+  BlockableName,
+  crumbsTo,
+  Digest,
+  FirstStep,
+  Listing,
+  Moderate,
+  swarmFrame,
+} from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 
 const HOME = "/swarm/poolq";
@@ -54,43 +55,37 @@ export const poolqPages: Pages = {
 
 async function showList(visit: Visit): Promise<View> {
   const { topics } = await visit.api.listTopics();
-  const page = paging(visit);
   return await swarmFrame(visit, "poolq", {
     about: t("Ordered logs of signed messages"),
     body: (
-      <Card flush>
-        <Table
-          label="Poolq"
-          rows={pageOf(topics, page)}
-          empty={
-            <Empty icon={list} title={t("Nothing has been posted")}>
-              <Copyable text="muster-envoy poolq post TOPIC --body TEXT" />
-            </Empty>
-          }
-          columns={[
-            {
-              head: t("Name"),
-              class: "fill",
-              cell: ({ name, topic_id, blocked }) => (
-                <span class="row">
-                  <a href={path`/swarm/poolq/${topic_id}`}>
-                    <b>{name}</b>
-                  </a>
-                  {blocked && <Badge tone="bad">{t("Blocked")}</Badge>}
-                </span>
-              ),
-            },
-            { head: t("Founder"), class: "wide", cell: ({ founder }) => <Digest hex={founder} /> },
-            { head: t("Messages"), class: "end", cell: (own) => number(own.message_count) },
-            {
-              head: t("Last post"),
-              class: "wide end muted",
-              cell: (own) => <Time at={own.last_posted_at} />,
-            },
-          ]}
-        />
-        <Pager {...page} total={topics.length} />
-      </Card>
+      <Listing
+        visit={visit}
+        label="Poolq"
+        rows={topics}
+        empty={
+          <FirstStep
+            icon={list}
+            title={t("Nothing has been posted")}
+            command="muster-envoy poolq post TOPIC --body TEXT"
+          />
+        }
+        columns={[
+          {
+            head: t("Name"),
+            class: "fill",
+            cell: ({ name, topic_id, blocked }) => (
+              <BlockableName name={name} href={path`/swarm/poolq/${topic_id}`} blocked={blocked} />
+            ),
+          },
+          { head: t("Founder"), class: "wide", cell: ({ founder }) => <Digest hex={founder} /> },
+          { head: t("Messages"), class: "end", cell: (own) => number(own.message_count) },
+          {
+            head: t("Last post"),
+            class: "wide end muted",
+            cell: (own) => <Time at={own.last_posted_at} />,
+          },
+        ]}
+      />
     ),
   });
 }
@@ -104,22 +99,14 @@ async function showTopic(visit: Visit): Promise<View> {
   const { messages } = blocked || to < 1
     ? { messages: [] }
     : await visit.api.topicRange({ topic_id, from, to });
-  const moderate = blocked
-    ? <PostButton label={t("Unblock")} action={path`/swarm/poolq/${topic_id}/unblock`} />
-    : (
-      <Dialog
-        label={t("Block")}
-        danger
-        title={t("Block {name}?", { name })}
-        action={path`/swarm/poolq/${topic_id}/block`}
-        submit={t("Block")}
-      >
-        <Input label={t("Reason")} name="reason" maxlength={1000} />
-      </Dialog>
-    );
+  const moderate = (
+    <Moderate name={name} href={path`/swarm/poolq/${topic_id}`} blocked={blocked}>
+      <Input label={t("Reason")} name="reason" maxlength={1000} />
+    </Moderate>
+  );
   return {
     title: name,
-    crumbs: [{ label: t("Swarm"), href: "/swarm" }, { label: "Poolq", href: HOME }],
+    crumbs: crumbsTo("Poolq", HOME),
     actions: may(api.blockTopic) && moderate,
     liveMs: 2000,
     body: [

@@ -4,22 +4,15 @@ import type { PuddleView } from "../../../../contract/swarm_puddle.ts";
 import { listSome } from "../../../../lib/text.ts";
 import {
   Badge,
-  Card,
-  Copyable,
-  Empty,
   None,
-  pageOf,
-  Pager,
   type Pages,
-  paging,
   sentence,
   type State,
   Status,
   t,
-  Table,
   type View,
 } from "../../../console/mod.ts";
-import { Digest, swarmFrame } from "../../swarm/mod.ts";
+import { Digest, FirstStep, Listing, swarmFrame } from "../../swarm/mod.ts";
 import german from "./de.json" with { type: "json" };
 
 export const puddlesPages: Pages = {
@@ -29,50 +22,49 @@ export const puddlesPages: Pages = {
     needs: api.puddleFleet,
     async show(visit): Promise<View> {
       const { puddles } = await visit.api.puddleFleet();
-      const page = paging(visit);
       return await swarmFrame(visit, "puddle", {
         about: t("The identities with which people sign what they publish"),
         body: (
-          <Card flush>
-            <Table
-              label="Puddles"
-              rows={pageOf(puddles, page)}
-              empty={
-                <Empty icon={fingerprint} title={t("Nobody has a puddle")}>
-                  <Copyable text="muster-envoy puddle init" />
-                </Empty>
-              }
-              columns={[
-                {
-                  head: t("Name"),
-                  cell: ({ owner, session_unlocked }) => (
-                    <span class="row">
-                      {owner ? <b>{owner}</b> : <None />}
-                      {session_unlocked && <Badge tone="info">{t("Unlocked")}</Badge>}
-                    </span>
-                  ),
-                },
-                {
-                  head: t("Key"),
-                  class: "wide",
-                  cell: (own) => <Digest hex={own.puddle_pubkey} />,
-                },
-                {
-                  head: t("Hosts"),
-                  class: "wide",
-                  cell: ({ envoys }) =>
-                    listSome(envoys.map(({ user, hostname }) => `${user}@${hostname}`), 3),
-                },
-                { head: t("Health"), cell: (own) => <Status {...healthOf(own)} /> },
-                {
-                  head: t("Reason"),
-                  class: "wide fill muted",
-                  cell: ({ health }) => health.reasons.map(sentence).join(" "),
-                },
-              ]}
-            />
-            <Pager {...page} total={puddles.length} />
-          </Card>
+          <Listing
+            visit={visit}
+            label="Puddles"
+            rows={puddles}
+            empty={
+              <FirstStep
+                icon={fingerprint}
+                title={t("Nobody has a puddle")}
+                command="muster-envoy puddle init"
+              />
+            }
+            columns={[
+              {
+                head: t("Name"),
+                cell: ({ owner, session_unlocked }) => (
+                  <span class="row">
+                    {owner ? <b>{owner}</b> : <None />}
+                    {session_unlocked && <Badge tone="info">{t("Unlocked")}</Badge>}
+                  </span>
+                ),
+              },
+              {
+                head: t("Key"),
+                class: "wide",
+                cell: (own) => <Digest hex={own.puddle_pubkey} />,
+              },
+              {
+                head: t("Hosts"),
+                class: "wide",
+                cell: ({ envoys }) =>
+                  listSome(envoys.map(({ user, hostname }) => `${user}@${hostname}`), 3),
+              },
+              { head: t("Health"), cell: (own) => <Status {...healthOf(own)} /> },
+              {
+                head: t("Reason"),
+                class: "wide fill muted",
+                cell: ({ health }) => health.reasons.map(sentence).join(" "),
+              },
+            ]}
+          />
         ),
       });
     },

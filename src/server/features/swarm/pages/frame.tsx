@@ -1,5 +1,5 @@
 import type { Subsystem } from "../../../../contract/swarm.ts";
-import { Banner, type Html, t, type View, type Visit } from "../../../console/mod.ts";
+import { Banner, t, type View, type Visit } from "../../../console/mod.ts";
 
 /** Puts a subsystem's view under the swarm's heading and tabs, and says so if it is off. */
 export async function swarmFrame(
@@ -34,7 +34,7 @@ export async function swarmFrame(
   };
 }
 
-/** The start of a key or a digest. */
-export function Digest({ hex }: { hex: string }): Html {
-  return <span class="mono muted" title={hex}>{hex.slice(0, 12)}</span>;
+/** For a page below a subsystem's tab. */
+export function crumbsTo(label: string, href: string): View["crumbs"] {
+  return [{ label: t("Swarm"), href: "/swarm" }, { label, href }];
 }
