@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { topic as topicSchema } from "../src/contract/swarm_poolq.ts";
 import { assert, auditTypes, exits, request, startFleet, until } from "./support/mod.ts";
 import { PASSPHRASE, person, SWARM_ON, untilListening } from "./support/swarm.ts";
 
@@ -38,6 +39,12 @@ Deno.test("puddles and poolq", async (t) => {
     assert.deepEqual([health.band, session_unlocked], ["healthy", true]);
   });
 
+  await t.step("a topic's name may begin with a dot", async () => {
+    const topic = { topic_id: "0".repeat(64), name: ".x", founder: "0".repeat(64), chain: [] };
+    assert.deepEqual(topicSchema.parse(topic), topic);
+    await exits(ada.run("poolq offset .x"), 0, /^0$/m);
+  });
+
   await t.step(
     "eight processes at once give a sequence with no gap, which another envoy reads in order",
     async () => {
@@ -64,7 +71,7 @@ Deno.test("puddles and poolq", async (t) => {
         1,
         /102 bytes.*at most 100 B/,
       );
-      await exits(ada.run("poolq post .x --body x"), 1, /no leading dot/);
+      await exits(ada.run("poolq post a/b --body x"), 1, /1 to 64 letters/);
     },
   );
 

@@ -4,15 +4,20 @@ import { KIB, MIB } from "../lib/bytes.ts";
 import { queryInteger, sha256Hex, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { BY_TICKET } from "./swarm.ts";
-import { keyChain, publicKey, signature, swarmName } from "./swarm_puddle.ts";
+import { keyChain, publicKey, signature } from "./swarm_puddle.ts";
 
 export const MESSAGE_CEILING = 64 * KIB;
 /** A topic that retains this many takes no more until some have aged out. */
 export const MOST_MESSAGES = 100_000;
 
+export const topicName = z.string().regex(
+  /^(?![0-9a-fA-F]{64}$)[\w.-]{1,64}$/,
+  "must be 1 to 64 letters, digits, dots, hyphens or underscores, and not an id",
+);
+
 export const topic = z.object({
   topic_id: sha256Hex,
-  name: swarmName,
+  name: topicName,
   founder: publicKey,
   chain: keyChain,
 });

@@ -9,7 +9,7 @@ import {
   label,
   platformPart,
 } from "../../contract/swarm_curator.ts";
-import { message, page, topic, topicSummary } from "../../contract/swarm_poolq.ts";
+import { message, page, topic, topicName, topicSummary } from "../../contract/swarm_poolq.ts";
 import { nameClaim, puddleCard, swarmName } from "../../contract/swarm_puddle.ts";
 import { fileList, filesWanted } from "../../contract/swarm_sync.ts";
 import { LOG_LEVELS } from "../../lib/log.ts";
@@ -119,7 +119,7 @@ export const forCurator = {
 
 export const forPoolq = {
   /** Takes the topic's lock, until `commit` or the connection's end. */
-  begin: verb("poolq.begin", { name: swarmName }, {
+  begin: verb("poolq.begin", { name: topicName }, {
     seq: z.int(),
     prev: sha256Hex.nullable(),
     maxBytes: z.int(),

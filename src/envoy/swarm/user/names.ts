@@ -15,19 +15,23 @@ export function checkedName(schema: z.ZodType<string>, typed: string): string {
 }
 
 /** The id of what the user's own puddle has under a name. */
-export function ownId(name: string): string {
-  checkedName(swarmName, name);
+export function ownId(name: string, names: z.ZodType<string> = swarmName): string {
+  checkedName(names, name);
   const { key, chain } = requirePuddle();
   return idOf(founderOf(key, chain), name);
 }
 
 /** Reads an id, a name of the user's own, or `OWNER/NAME`. The owner's claim is verified here. */
-export async function idFor(node: Line, reference: string): Promise<string> {
+export async function idFor(
+  node: Line,
+  reference: string,
+  names: z.ZodType<string> = swarmName,
+): Promise<string> {
   if (/^[0-9a-f]{64}$/i.test(reference)) return reference.toLowerCase();
   const [, owner, name] = /^([^/]*)\/(.*)$/.exec(reference) ?? [];
-  if (owner === undefined) return ownId(reference);
+  if (owner === undefined) return ownId(reference, names);
   const { body, chain } = await claimTo(node, owner);
-  return idOf(founderOf(body.puddle_pubkey, chain), checkedName(swarmName, name!));
+  return idOf(founderOf(body.puddle_pubkey, chain), checkedName(names, name!));
 }
 
 /** The one sound claim to a name. A name that is contested is refused. */

@@ -3,7 +3,7 @@ import { Buffer, isUtf8 } from "node:buffer";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod/v4";
-import { type Message, MESSAGE_CEILING } from "../../../contract/swarm_poolq.ts";
+import { type Message, MESSAGE_CEILING, topicName } from "../../../contract/swarm_poolq.ts";
 import { timestamp } from "../../../lib/clock.ts";
 import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
@@ -60,7 +60,7 @@ export async function post(
   if ((typed === undefined) === !stdin) throw misuse("Give --body or --stdin.");
   using node = await reachNode(state);
   const { envoyId: envoy_id } = await node.call(forPuddle.whoAmI, { subsystem: "poolq" });
-  const topic_id = ownId(name);
+  const topic_id = ownId(name, topicName);
   using helper = await Helper.require();
   const body = typed ?? await readBody();
   const { key: signer, chain } = requirePuddle();
@@ -119,7 +119,7 @@ export async function read(
   { limit = Infinity, json }: Options & { limit?: number },
 ): Promise<void> {
   using node = await reachNode(state);
-  const id = await idFor(node, topic);
+  const id = await idFor(node, topic, topicName);
   await node.call(forPoolq.head, { id });
   await withOffsets(async (all) => {
     const from = (all[id] ?? 0) + 1;
@@ -133,7 +133,7 @@ export async function tail(
   { limit, json }: Options & { limit: number },
 ): Promise<void> {
   using node = await reachNode(state);
-  const id = await idFor(node, topic);
+  const id = await idFor(node, topic, topicName);
   const { head_seq, first_seq } = await node.call(forPoolq.head, { id });
   const from = Math.max(first_seq, head_seq - limit + 1);
   await show(verified(node, id, { from, limit }), { id, json });
@@ -179,7 +179,7 @@ export async function scrub(user: string): Promise<void> {
 
 async function topicId(state: StateFolder, topic: string): Promise<string> {
   using node = await reachNode(state);
-  return await idFor(node, topic);
+  return await idFor(node, topic, topicName);
 }
 
 function printOffset(topic_id: string, offset: number, { json }: Options): void {
