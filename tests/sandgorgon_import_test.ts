@@ -1,4 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
+import { readRemote } from "../src/server/features/sandgorgon/import/remote.ts";
 import { assert, auditTypes, exits, startFleet, until } from "./support/mod.ts";
 import { importCsv, metalOn } from "./support/sandgorgon.ts";
 import { standIn } from "./support/stand_in.ts";
@@ -174,5 +175,19 @@ Deno.test("importing assets", async (t) => {
       else await importCsv(api, "serial\n001");
     }
     assert.equal((await api.searchAssets({ q: "LOST" })).total, 0);
+  });
+
+  await t.step("a source under a private authority is read only with its ca_file", async () => {
+    const tls = { cert: server.read("tls/cert"), key: server.read("tls/key") };
+    await using secure = standIn(() => Response.json({ total: 0, rows: [] }), tls);
+    for (const kind of ["netbox", "snipeit"]) {
+      const read = (more) =>
+        readRemote(kind, {
+          root: server.path(""),
+          source: { url: secure.url, token: "t", ...more },
+        });
+      await assert.rejects(read({}), { status: 502, message: /certificate|issuer/i });
+      assert.deepEqual((await read({ ca_file: "tls/ca" })).rows, []);
+    }
   });
 });

@@ -1,3 +1,6 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { Fleet } from "../../scripts/fleet/mod.ts";
 import { assert, defaultExecutables, exits, Scratch, treeOf, until } from "../support/mod.ts";
 import {
@@ -24,6 +27,7 @@ const PLACES = {
   "c-1": "10.13.2.23",
   "c-2": "10.13.2.24",
 };
+const GOSSIP = { multicast_group: "224.0.0.77", multicast_port: 15340 };
 const routing = (on) => sh(`echo ${Number(on)} > /proc/sys/net/ipv4/ip_forward`);
 const inside = (name, command) => ["nsenter", `--net=/run/netns/${name}`, ...command];
 
@@ -44,15 +48,19 @@ async function layNetwork() {
   await routing(true);
 }
 
+function settingsOf(id, { apiPort }, multicast) {
+  return boltSettings(id, {
+    server: { hostname: PLACES[id], api_listen: `:${apiPort}`, grpc_listen: ":1530" },
+    spanner: { transport: { multicast, ...GOSSIP } },
+  });
+}
+
 async function startBolt(stack, id) {
   const { muster, envoy } = defaultExecutables();
   const fleet = stack.use(new Fleet(new Scratch(), { muster: inside(id, muster), envoy }));
   const { server } = fleet;
   Object.defineProperty(server, "url", { value: `https://${PLACES[id]}:${server.apiPort}` });
-  await server.init(boltSettings(id, {
-    server: { hostname: PLACES[id], api_listen: `:${server.apiPort}`, grpc_listen: ":1530" },
-    spanner: { transport: { multicast: true } },
-  }));
+  await server.init(settingsOf(id, server, true));
   await server.start();
   return fleet;
 }
@@ -106,6 +114,19 @@ Deno.test("three bolts and their envoys, each in a network of its own", async (t
     },
   );
 
+  await t.step("send them to the group and the port of their settings", async () => {
+    const socket = createSocket("udp4");
+    const heard = new Set();
+    try {
+      socket.on("message", (_bytes, { address }) => heard.add(address));
+      await once(socket.bind(GOSSIP.multicast_port), "listening");
+      socket.addMembership(GOSSIP.multicast_group, "10.13.1.1");
+      await until("a is heard there", () => heard.has(PLACES.a));
+    } finally {
+      socket.close();
+    }
+  });
+
   await t.step("each keep working through a partition, and agree when it heals", async () => {
     await routing(false);
     await until("a misses c", async () => (await seenFrom(a)).c.stale);
@@ -142,5 +163,16 @@ Deno.test("three bolts and their envoys, each in a network of its own", async (t
     a.envoy("c-2").start();
     await exits(publish(a, "two"), 0, /served by 2 of 2 bolts/);
     await untilAllSay("two");
+  });
+
+  await t.step("open no port for multicast when that is off", async () => {
+    const port = `:${GOSSIP.multicast_port.toString(16).toUpperCase()} `;
+    const listens = ({ server }) =>
+      readFileSync(`/proc/${server.process.pid}/net/udp`, "utf8").includes(port);
+    await b.server.stop();
+    b.server.configure(settingsOf("b", b.server, false));
+    await b.server.start();
+    await until("b has asked a", async () => (await seenFrom(b)).a.latency_ms !== null);
+    assert.deepEqual([listens(a), listens(b)], [true, false]);
   });
 });
