@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
 import type { Methods, Routes } from "../client/methods.ts";
-import { examples, pathOf } from "../lib/command_line.ts";
+import { addVerb } from "../lib/command_line.ts";
 import { printJson } from "../lib/terminal.ts";
 
 export interface JsonOption {
@@ -15,14 +15,7 @@ export function verb(
   usage: string,
   about: { does: string; example?: string; isDefault?: boolean },
 ): Command {
-  const name = usage.split(" ")[0];
-  return noun.command(usage, { isDefault: about.isDefault })
-    .description(about.does)
-    .option("--json", "print the server's response as JSON")
-    .addHelpText(
-      "after",
-      examples(`${pathOf(noun)} ${name} ${about.example ?? ""}`.trimEnd()),
-    );
+  return addVerb(noun, usage, about).option("--json", "print the server's response as JSON");
 }
 
 /** The client, loaded only by commands that talk to a server. */

@@ -52,6 +52,16 @@ export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }
 
+/** Adds a command with an example in its help. `usage` is `show <envoy>`, and `example` follows it. */
+export function addVerb(
+  noun: Command,
+  usage: string,
+  { does, example = "", isDefault }: { does: string; example?: string; isDefault?: boolean },
+): Command {
+  const command = noun.command(usage, { isDefault }).description(does);
+  return command.addHelpText("after", () => examples(`${pathOf(command)} ${example}`.trimEnd()));
+}
+
 /** Adds `completion`, whose script covers every command that the program has by then. */
 export function addCompletionCommand(program: Command): Command {
   const name = program.name();

@@ -9,6 +9,9 @@ import {
   verify,
 } from "node:crypto";
 
+/** What stands before an Ed25519 seed in PKCS#8. */
+const PKCS8_HEAD = "302e020100300506032b657004220420";
+
 /** A new Ed25519 private key, as PKCS#8 PEM. */
 export function generateSigningKey(): string {
   const { privateKey } = generateKeyPairSync("ed25519");
@@ -39,6 +42,13 @@ export class Signer {
     const publicKey = publicKeyHex(createPublicKey(this.#key));
     if (!publicKey) throw new Error("it is not an Ed25519 key");
     this.publicKey = publicKey;
+  }
+
+  /** Of the 32 bytes that are an Ed25519 key. */
+  static fromSeed(seed: Uint8Array): Signer {
+    const der = Buffer.concat([Buffer.from(PKCS8_HEAD, "hex"), seed]);
+    const key = createPrivateKey({ key: der, format: "der", type: "pkcs8" });
+    return new Signer(String(key.export({ type: "pkcs8", format: "pem" })));
   }
 
   sign(purpose: string, data: Uint8Array): Uint8Array {

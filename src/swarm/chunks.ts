@@ -93,9 +93,17 @@ export async function readChunk(path: string, index: number): Promise<Uint8Array
   return chunk.subarray(0, filled);
 }
 
-/** Frees a chunk now. Left to the garbage collector, a fast transfer piles up 100 MiB and more. */
-export function release({ buffer }: Uint8Array): void {
-  if (buffer instanceof ArrayBuffer && buffer.byteLength === CHUNK_BYTES) buffer.transfer(0);
+/**
+ * Frees bytes whose buffer nothing else uses. Left to the garbage collector, a fast transfer piles
+ * up 100 MiB and more.
+ */
+export function free({ buffer }: Uint8Array): void {
+  if (buffer instanceof ArrayBuffer) buffer.transfer(0);
+}
+
+/** Frees a chunk. A short one may lie in a buffer that is shared, and is left alone. */
+export function release(chunk: Uint8Array): void {
+  if (chunk.buffer.byteLength === CHUNK_BYTES) free(chunk);
 }
 
 export async function writeAll(file: Deno.FsFile, data: Uint8Array): Promise<void> {

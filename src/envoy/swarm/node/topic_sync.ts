@@ -4,6 +4,7 @@ import { type Page, page as pageSchema, type TopicSummary } from "../../../contr
 import { SECOND } from "../../../lib/duration.ts";
 import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { verifyPage } from "../../../swarm/messages.ts";
+import { shuffled } from "../../../swarm/shuffled.ts";
 import { forPeers } from "../verbs.ts";
 import type { Parts } from "./parts.ts";
 import type { TopicLog } from "./topic_log.ts";
@@ -45,7 +46,7 @@ export async function catchUp(
   const reachedHome = home && await follow(parts, log, fromPeer(home), { trusted: true });
   if (summary && behind()) await follow(parts, log, fromServer, { trusted: true });
   if (summary ? behind() : !reachedHome && summary === undefined) {
-    const strangers = peers.all().sort(() => Math.random() - 0.5).slice(0, MOST_STRANGERS);
+    const strangers = shuffled(peers.all()).slice(0, MOST_STRANGERS);
     const from = (log.head?.last.seq ?? 0) + 1;
     const ahead = await Promise.any(strangers.map(async (peer) => {
       if ((await fromPeer(peer)(from)).messages.length === 0) throw new Error("it has no more");

@@ -21,8 +21,8 @@ import type { Line } from "../../../swarm/rpc.ts";
 import { printArtifacts } from "../../../swarm/views.ts";
 import type { StateFolder } from "../../state/folder.ts";
 import { pullOpened } from "../pull.ts";
-import { forCurator, forPuddle } from "../verbs.ts";
-import { reachNode } from "./access.ts";
+import { forCurator } from "../verbs.ts";
+import { reachFor, reachNode } from "./access.ts";
 import { Helper } from "./helper.ts";
 import { requirePuddle } from "./key_file.ts";
 import { checkedName, idFor, ownId } from "./names.ts";
@@ -45,7 +45,7 @@ export async function push(
   if (!version) throw new MusterError("invalid", `give a version too, as in ${name}:1.0.0`);
   [version, ...tag].forEach((own) => checkedName(label, own));
   [os, arch].forEach((own) => checkedName(platformPart, own));
-  using node = await allowed(state);
+  using node = await reachFor(state, "curator");
   const id = ownId(name);
   using helper = await Helper.require();
   const { blob, list } = await measure(path);
@@ -73,7 +73,7 @@ export async function push(
 export async function tag(state: StateFolder, reference: string, tag: string): Promise<void> {
   const [name, version = "latest"] = split(reference);
   checkedName(label, tag);
-  using node = await allowed(state);
+  using node = await reachFor(state, "curator");
   using helper = await Helper.require();
   const { tags } = await publish({ node, helper }, name, (body) => withTag(body, tag, version));
   remark(`${name}:${tag} is now ${tags.at(-1)!.version}.`);
@@ -85,7 +85,7 @@ export async function pull(
   { os = THIS_PLATFORM.os, arch = THIS_PLATFORM.arch, out, json }: Options & { out?: string },
 ): Promise<void> {
   const [artifact, tag = "latest"] = split(reference);
-  using node = await allowed(state);
+  using node = await reachFor(state, "curator");
   const id = await idFor(node, artifact);
   const { name, version, file } = await node.call(forCurator.open, { id, tag, os, arch });
   const named = out !== undefined && !unlessMissing(() => Deno.statSync(out).isDirectory);
@@ -113,12 +113,6 @@ export async function list(state: StateFolder, { json }: Options): Promise<void>
   const { artifacts } = await node.call(forCurator.list, {});
   if (json) printJson({ artifacts });
   else printArtifacts(artifacts);
-}
-
-async function allowed(state: StateFolder): Promise<Line> {
-  const node = await reachNode(state);
-  await node.call(forPuddle.whoAmI, { subsystem: "curator" });
-  return node;
 }
 
 /** `NAME:LABEL` */

@@ -106,7 +106,10 @@ export class Vault {
       const items = new Map(
         rivals.flatMap((all) => all[turn] ?? []).map((own) => [own.version, own]),
       );
-      await plain.take([...items.keys()], (version, offset) => this.#contentOf(items.get(version)!, offset));
+      await plain.take(
+        [...items.keys()],
+        (version, offset) => this.#contentOf(items.get(version)!, offset),
+      );
     }
   }
 
@@ -173,7 +176,10 @@ export class Vault {
     this.#proven.set(name, this.folder.index.live(name)?.entry.content);
   }
 
-  async *#contentOf({ name, content }: Item & { name: string }, offset: number): AsyncGenerator<Uint8Array> {
+  async *#contentOf(
+    { name, content }: Item & { name: string },
+    offset: number,
+  ): AsyncGenerator<Uint8Array> {
     yield* content(offset);
     this.#prove(name);
   }
@@ -182,7 +188,9 @@ export class Vault {
     const names = new Set(this.#names());
     for (const name of [...this.#items.keys(), ...this.#damaged]) {
       if (!names.has(name)) {
-        for (const own of [this.#items, this.#damaged, this.#proven, this.problems]) own.delete(name);
+        for (const own of [this.#items, this.#damaged, this.#proven, this.problems]) {
+          own.delete(name);
+        }
       }
     }
     for (const name of names) {

@@ -5,6 +5,7 @@ import type { Clock } from "../../../lib/clock.ts";
 import { DAY, HOUR, SECOND } from "../../../lib/duration.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import { settlesWithin } from "../../../lib/timers.ts";
+import { shuffled } from "../../../swarm/shuffled.ts";
 import { BlobStore } from "../../../swarm/store.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 import type { Envoy } from "../envoys/mod.ts";
@@ -129,9 +130,7 @@ export class Relay {
     const { sha256, size, chunks_sha256: id } = file;
     this.#cache.requireRoom(size, id);
     let problem = "no envoy that holds it is connected";
-    const holders = this.holdersOf(id).filter(({ connected }) => connected).sort(() =>
-      Math.random() - 0.5
-    );
+    const holders = shuffled(this.holdersOf(id).filter(({ connected }) => connected));
     for (const envoy of holders.slice(0, MOST_ASKED)) {
       this.#fetches.get(id)!.from = envoy;
       await this.deps.questions.pose(relayQuestion, { sha256, size, chunks_sha256: id }, DAY)(envoy)

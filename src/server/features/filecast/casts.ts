@@ -6,6 +6,7 @@ import { formatBytes } from "../../../lib/bytes.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
+import { free } from "../../../swarm/chunks.ts";
 import { BlobStore } from "../../../swarm/store.ts";
 import type { Actor } from "../../platform/caller.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
@@ -241,8 +242,7 @@ async function* within(
   for await (const piece of content) {
     requireWithin(quota, size += piece.length);
     yield piece;
-    // It has been written. Left to the garbage collector, such pieces pile up to 64 MiB.
-    if (piece.buffer instanceof ArrayBuffer) piece.buffer.transfer(0);
+    free(piece); // It has been written.
   }
 }
 

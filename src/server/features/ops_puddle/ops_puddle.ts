@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { createPrivateKey, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod/v4";
 import { call } from "../../../client/call.ts";
@@ -50,8 +50,6 @@ const offer = z.object({ code_sha256: sha256Hex, expires_at: time, used: z.boole
 
 const PAIR_MS = 5 * MINUTE;
 const CODE_BYTES = 12;
-/** What stands before an Ed25519 seed in PKCS#8. */
-const PKCS8_HEAD = Buffer.from("302e020100300506032b657004220420", "hex");
 
 /** An ops-puddle's folder. Its methods are its routes, for a server or for the CLI without one. */
 export class OpsPuddle {
@@ -153,7 +151,7 @@ export class OpsPuddle {
 
   /** Throws unless there is an ops-puddle, and the secrets are unlocked. */
   signer(): Signer {
-    return signerOf(this.#openSeed());
+    return Signer.fromSeed(this.#openSeed());
   }
 
   #newMember(given: string | undefined): string {
@@ -168,7 +166,7 @@ export class OpsPuddle {
 
   /** The public file comes last: until it is there, there is no ops-puddle. */
   #create(seed: Buffer, facts: Omit<PublicFacts, "format" | "pubkey">, how: string): void {
-    const pubkey = `ed25519:${signerOf(seed).publicKey}`;
+    const pubkey = `ed25519:${Signer.fromSeed(seed).publicKey}`;
     Deno.mkdirSync(this.deps.folder, { recursive: true, mode: 0o700 });
     this.#seed.write(seal(this.#wrappingKey(), seed, pubkey).toString("base64"));
     this.#facts.write({ format: 1, ...facts, pubkey });
@@ -208,13 +206,4 @@ export class OpsPuddle {
   #hasPassed(time: string): boolean {
     return Date.parse(time) <= this.deps.clock();
   }
-}
-
-function signerOf(seed: Buffer): Signer {
-  const key = createPrivateKey({
-    key: Buffer.concat([PKCS8_HEAD, seed]),
-    format: "der",
-    type: "pkcs8",
-  });
-  return new Signer(String(key.export({ type: "pkcs8", format: "pem" })));
 }

@@ -17,7 +17,7 @@ export { scrierMigrations } from "./store.ts";
 
 /** A shell or a desktop on any host, through its envoy's own connection. */
 export function createScrier(deps: Deps): Feature {
-  const { root, settings: { scrier, database }, metrics, clock, log } = deps;
+  const { root, settings: { scrier }, metrics, clock, log } = deps;
   const folder = resolve(root, scrier.recordings_dir);
   const recordings = new Recordings(folder, scrier.max_recording_bytes, clock);
   const sessions = new Sessions({ ...deps, recordings });
@@ -33,7 +33,6 @@ export function createScrier(deps: Deps): Feature {
     }
     return ids.length;
   };
-  const keeping = { ...deps, settings: { database: { ...database, retention: scrier.retention } } };
 
   return {
     routes: [
@@ -51,7 +50,7 @@ export function createScrier(deps: Deps): Feature {
         sessions.endInterrupted()
           .catch((error) => log.error("could not end interrupted remote sessions", { error })),
         scrier.enabled ? repeat(reviewing, () => sessions.review()) : untilAborted(signal),
-        keepPruned(keeping, { what: "remote sessions", prune, signal }),
+        keepPruned(deps, { what: "remote sessions", retention: scrier.retention, prune, signal }),
       ]);
       await sessions.closeAll();
     },

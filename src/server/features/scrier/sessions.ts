@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
+import { hash } from "node:crypto";
 import type { ConnectRequest, RemoteSession } from "../../../contract/scrier.ts";
 import { scrierPortsNotice } from "../../../contract/scrier_stream.ts";
 import { readFrame } from "../../../contract/scrier_tunnel.ts";
-import { sha256 } from "../../../lib/digest.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
 import { clip } from "../../../lib/text.ts";
@@ -155,6 +155,6 @@ export class Sessions {
 
 /** As `ssh-keygen -l` and sshd's log give it. */
 function fingerprint(key: string): string {
-  const digest = sha256(Buffer.from(key.split(" ")[1]!, "base64"));
-  return `SHA256:${Buffer.from(digest, "hex").toString("base64").replace(/=+$/, "")}`;
+  const digest = hash("sha256", Buffer.from(key.split(" ")[1]!, "base64"), "base64");
+  return `SHA256:${digest.replace(/=+$/, "")}`;
 }

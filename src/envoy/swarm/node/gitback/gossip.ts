@@ -13,6 +13,7 @@ import { JsonFile } from "../../../../lib/json_file.ts";
 import { settlesWithin } from "../../../../lib/timers.ts";
 import { verifyChain } from "../../../../swarm/gitback/tokens.ts";
 import { isSoundCard } from "../../../../swarm/identity.ts";
+import { shuffled } from "../../../../swarm/shuffled.ts";
 import { forGitbackPeers, MOST_SEATS, type Seat } from "../../gitback_verbs.ts";
 import { saveParcel } from "../../parcel_transfer.ts";
 import { type Parts, requireOpen } from "../parts.ts";
@@ -244,9 +245,4 @@ function reachOf(
     if (chain) revocations.push(...ledger.revocationsOf(chain));
   }
   return revocations;
-}
-
-function shuffled<T>(items: readonly T[]): T[] {
-  return items.map((item) => ({ item, place: Math.random() })).sort((a, b) => a.place - b.place)
-    .map(({ item }) => item);
 }

@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { createHmac, createPrivateKey, randomBytes } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
 import type { S3Credential } from "../../../../contract/swarm_curator.ts";
 import { type Clock, timestamp } from "../../../../lib/clock.ts";
 import { MusterError } from "../../../../lib/errors.ts";
@@ -11,9 +10,6 @@ import type { Database } from "../../../platform/database/database.ts";
 import type { SecretBackend } from "../../../platform/secrets/backend.ts";
 import { LocalStore } from "../../../platform/secrets/local_store.ts";
 import * as store from "../store.ts";
-
-/** What goes before an Ed25519 seed to make it PKCS#8. */
-const PKCS8_ED25519 = Buffer.from("302e020100300506032b657004220420", "hex");
 
 /** Whether a scope such as `write:app-*` allows something with an artifact. Writers may read. */
 export function allows(scope: string, need: "read" | "write", artifact: string): boolean {
@@ -68,9 +64,7 @@ export class Credentials {
 
   /** The server's own puddle, which publishes what is uploaded. */
   publisher(): Signer {
-    const der = Buffer.concat([PKCS8_ED25519, this.#local().deriveKey("curator publisher")]);
-    const key = createPrivateKey({ key: der, format: "der", type: "pkcs8" });
-    return new Signer(String(key.export({ type: "pkcs8", format: "pem" })));
+    return Signer.fromSeed(this.#local().deriveKey("curator publisher"));
   }
 
   #local(): LocalStore {

@@ -27,7 +27,10 @@ type Noted = Omit<Change, "secret"> & { secretPath?: string };
 type JournalDeps = Pick<Deps, "db" | "secretBackend" | "clock"> & { lifecycle: Lifecycle };
 
 /** The passwords come last, so that none is stored of which a restart would not know. */
-export async function writeDown({ db, secretBackend }: JournalDeps, changes: Change[]): Promise<void> {
+export async function writeDown(
+  { db, secretBackend }: JournalDeps,
+  changes: Change[],
+): Promise<void> {
   for (let at = 0; at < changes.length; at += BATCH, await nextTurn()) {
     const batch = changes.slice(at, at + BATCH).map(({ id, serial, fields, secret }): Noted => (
       { id, serial, fields, secretPath: secret?.path }

@@ -14,10 +14,17 @@ Deno.test("an import that stops before it is decided leaves no password behind",
   const secrets = new Map([["named", "an operator's"]]);
   const secretBackend = {
     write: (path, value) =>
-      path === "b" ? Promise.reject(new Error("power cut")) : Promise.resolve(secrets.set(path, value)),
+      path === "b"
+        ? Promise.reject(new Error("power cut"))
+        : Promise.resolve(secrets.set(path, value)),
     remove: (path) => Promise.resolve(secrets.delete(path)),
   };
-  const change = (path, secret) => ({ id: path, serial: path, fields: { bmc_secret: path }, secret });
+  const change = (path, secret) => ({
+    id: path,
+    serial: path,
+    fields: { bmc_secret: path },
+    secret,
+  });
   const fresh = ["a", "b"].map((path) => change(path, { path, value: "calvin" }));
   await assert.rejects(writeDown({ db, secretBackend }, [change("named"), ...fresh]), /power cut/);
   assert.equal(secrets.get("a"), "calvin");
