@@ -3,11 +3,11 @@ import type { Client } from "../client/client.ts";
 import type { AgentUpdate } from "../contract/agent_updates.ts";
 import { formatBytes } from "../lib/bytes.ts";
 import { countArgument, durationArgument } from "../lib/command_line.ts";
+import { confirm } from "../lib/prompts.ts";
 import { paint, print, printFacts, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { sleep } from "../lib/timers.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 
 const COLOURS = {
   waiting: "dim",

@@ -3,10 +3,10 @@ import type { Methods } from "../client/methods.ts";
 import type { askForEvents, assistantApi, Question } from "../contract/assistant.ts";
 import { examples } from "../lib/command_line.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
+import { askLine, interactive, misuse, readStdin } from "../lib/prompts.ts";
 import { paint, print, printFacts, printJson, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { serverFor, show } from "./define.ts";
-import { askLine, interactive, misuse, readStdin } from "./prompts.ts";
 
 export function addAskCommand(program: Command): void {
   program.command("ask [question...]")

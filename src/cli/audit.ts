@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { countArgument } from "../lib/command_line.ts";
-import { paint, print, printTable, remark } from "../lib/terminal.ts";
+import { paint, print, printTable, remark, warn } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 
@@ -33,7 +33,7 @@ export function addAuditCommands(program: Command): void {
     .action(async (options) => {
       const verdict = await (await server()).verifyAudit();
       show(options, verdict, ({ valid, entry_count, error, head, warnings }) => {
-        for (const warning of warnings) remark(paint("yellow", "warning: "), warning);
+        for (const warning of warnings) warn(warning);
         if (!valid) return print(paint("red", "The chain is broken"), `: ${error}.`);
         print(
           paint("green", "The chain is valid"),
@@ -52,7 +52,7 @@ export function addAuditCommands(program: Command): void {
       const verdict = await (await import("./verify_bundle.ts")).verifyBundle(file, options.key);
       show(options, verdict, ({ valid, problems, manifest, key_checked }) => {
         for (const warning of manifest?.warnings ?? []) {
-          remark(paint("yellow", "warning: "), warning);
+          warn(warning);
         }
         if (!valid || !manifest) {
           return print(paint("red", "The bundle is not valid"), `:\n  ${problems.join("\n  ")}`);

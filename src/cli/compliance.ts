@@ -9,6 +9,7 @@ import {
   relativeTime,
   remark,
   type Span,
+  warn,
 } from "../lib/terminal.ts";
 import { count, listSome } from "../lib/text.ts";
 import { addDocumentCommands } from "./compliance_docs.ts";
@@ -30,7 +31,7 @@ export function addComplianceCommands(program: Command): void {
   verb(noun, "status", { does: "Count each framework's controls by status", isDefault: true })
     .action(async (options) =>
       show(options, await (await server()).listFrameworks(), ({ frameworks, warnings }) => {
-        printWarnings(warnings);
+        warnings.forEach(warn);
         printTable(
           ["FRAMEWORK", "CONTROLS", ...HEADS, "TITLE"],
           frameworks.map((
@@ -47,7 +48,7 @@ export function addComplianceCommands(program: Command): void {
     .addOption(new Option("--status <status>", "only these").choices(STATUSES).conflicts("json"))
     .action(async (slug: string, options) =>
       show(options, await (await server()).getFramework({ slug }), ({ controls, warnings }) => {
-        printWarnings(warnings);
+        warnings.forEach(warn);
         printTable(
           ["CONTROL", "STATUS", "HOSTS", "TITLE", "EVIDENCE"],
           controls.filter(({ status }) => status === (options.status ?? status)).map((own) => [
@@ -75,7 +76,7 @@ export function addComplianceCommands(program: Command): void {
     .option("--offset <count>", "how many hosts to pass over", countArgument)
     .action(async (slug: string, controlID: string, { json, ...page }) =>
       show({ json }, await (await server()).getControl({ slug, controlID, ...page }), (own) => {
-        printWarnings(own.warnings);
+        own.warnings.forEach(warn);
         printFacts({
           Control: `${own.id} ${own.title}`,
           Status: statusSpan(own.status),
@@ -150,10 +151,6 @@ export function addComplianceCommands(program: Command): void {
 
 function statusSpan(status: ControlStatus): Span {
   return paint(COLOURS[status], status.replace("_", " "));
-}
-
-function printWarnings(warnings: string[]): void {
-  for (const warning of warnings) remark(paint("yellow", "warning: "), warning);
 }
 
 function printPushes({ integrations }: { integrations: GrcPush[] }): void {

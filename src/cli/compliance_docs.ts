@@ -5,10 +5,10 @@ import { formWithFile } from "../client/multipart.ts";
 import type { ComplianceDocument, DocumentLink } from "../contract/documents.ts";
 import { formatBytes } from "../lib/bytes.ts";
 import { MusterError, unlessMissing } from "../lib/errors.ts";
+import { confirm } from "../lib/prompts.ts";
 import { print, printFacts, printTable, remark } from "../lib/terminal.ts";
 import { listSome } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 import { OUTPUT_OPTION, save } from "./saving.ts";
 
 type ControlName = Pick<DocumentLink, "framework" | "control_id">;

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { printWarnings } from "../client/print_run.ts";
 import type { ConfigStatus } from "../contract/config.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
+import { confirm } from "../lib/prompts.ts";
 import { paint, print, printFacts, printJson, printTable, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { addHistoryCommands } from "./config_history.ts";
@@ -9,7 +10,6 @@ import { addPublishCommands } from "./config_publish.ts";
 import { addTraceCommands } from "./config_trace.ts";
 import { printOutcome } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 
 export function addConfigCommands(program: Command): void {
   const noun = program.command("config").description("Check and publish the stacks tree");

@@ -3,11 +3,11 @@ import { givenTime } from "../contract/fields.ts";
 import { timestamp } from "../lib/clock.ts";
 import { parseDuration } from "../lib/duration.ts";
 import { MusterError } from "../lib/errors.ts";
+import { confirm, interactive, misuse } from "../lib/prompts.ts";
 import { print, printTable, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { printOutcome, printPublish } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm, interactive, misuse } from "./prompts.ts";
 
 /** Adds the commands for earlier versions and the freeze. */
 export function addHistoryCommands(noun: Command): void {

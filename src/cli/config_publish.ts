@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { frozenError } from "../contract/config.ts";
 import { durationArgument } from "../lib/command_line.ts";
 import { MINUTE, parseDuration, SECOND } from "../lib/duration.ts";
+import { confirm, interactive } from "../lib/prompts.ts";
 import { print, printJson } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { followRollout, hasFailed, printRollout } from "./config_rollout.ts";
 import { printOutcome } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm, interactive } from "./prompts.ts";
 
 const USUAL_WAIT_MS = 10 * MINUTE;
 

@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import type { Client } from "../client/client.ts";
 import { AtomicFile, writeAtomic } from "../lib/atomic_file.ts";
 import { MusterError, unlessMissing } from "../lib/errors.ts";
+import { confirm } from "../lib/prompts.ts";
 import { count, listSome } from "../lib/text.ts";
 import { unpackTree } from "../policy/tree/archive.ts";
 import { digestOf, type TreeFile, type TreeFiles } from "../policy/tree/files.ts";
 import { readTreeFolder } from "../policy/tree/folder.ts";
-import { confirm } from "./prompts.ts";
 import { PULLED_FILE, stacksFolder } from "./stacks.ts";
 
 export interface Pulled {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { misuse } from "../lib/prompts.ts";
 import { print, printTable } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { printHolders, printHostTrace, printOutline } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
-import { misuse } from "./prompts.ts";
 
 /** Adds the commands that explain the tree being served. */
 export function addTraceCommands(noun: Command): void {

@@ -1,9 +1,9 @@
 /** The `users` commands about passwords, TOTP and sessions. */
 import type { Command } from "commander";
+import { askSecret, confirm, misuse, newSecret, readStdin } from "../lib/prompts.ts";
 import { print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { askSecret, confirm, misuse, newSecret, readStdin } from "./prompts.ts";
 
 export function addCredentialCommands(users: Command): void {
   verb(users, "change-password", { does: "Change your own password" })

@@ -34,8 +34,7 @@ async function diagnose(examineFolder: ExamineFolder): Promise<Diagnosis> {
   try {
     return await (await server()).doctor();
   } catch (error) {
-    const { findServerFolder } = await import("./server_access.ts");
-    const root = !Deno.env.get("MUSTER_URL") && findServerFolder();
+    const root = (await import("./server_access.ts")).localServerFolder();
     if (!root || !(error instanceof MusterError) || error.status !== STATUS.unavailable) {
       throw error;
     }

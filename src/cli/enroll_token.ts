@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { countArgument, durationArgument } from "../lib/command_line.ts";
+import { misuse } from "../lib/prompts.ts";
 import { paint, print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { misuse } from "./prompts.ts";
 
 export function addEnrollTokenCommands(program: Command): void {
   const noun = program.command("enroll-token").description("Let hosts join the fleet");

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { formatBytes } from "../lib/bytes.ts";
+import { confirm, interactive } from "../lib/prompts.ts";
 import { paint, print, printTable, relativeTime } from "../lib/terminal.ts";
 import { listSome } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm, interactive } from "./prompts.ts";
 
 /** Adds the commands that undo what Muster did to one file on one host. */
 export function addSnapshotCommands(noun: Command): void {

@@ -3,12 +3,12 @@ import type { Client } from "../client/client.ts";
 import { timestamp } from "../lib/clock.ts";
 import { countArgument, durationArgument } from "../lib/command_line.ts";
 import { parseDuration } from "../lib/duration.ts";
+import { confirm, misuse } from "../lib/prompts.ts";
 import { print, printJson, printTable } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 import { addSnapshotCommands } from "./envoy_snapshots.ts";
 import { printEnvoy, printEnvoys, printRuns } from "./envoy_views.ts";
-import { confirm, misuse } from "./prompts.ts";
 
 export function addEnvoysCommands(program: Command): void {
   const noun = program.command("envoys")

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { countArgument, examples } from "../lib/command_line.ts";
-import { paint, printFacts, remark } from "../lib/terminal.ts";
+import { paint, printFacts, warn } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 
@@ -27,7 +27,7 @@ export function addLicenseCommands(program: Command): void {
           Expires: expires_at && `${expires_at} (${count(days_remaining, "day")} left)`,
           Machine: status.machine_fingerprint,
         });
-        for (const problem of status.problems) remark(paint("yellow", "warning: "), problem);
+        for (const problem of status.problems) warn(problem);
       })
     );
 

@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import { LICENSE_PURPOSE, licenseTerms, signedTerms } from "../contract/license.ts";
 import { writeNew } from "../lib/atomic_file.ts";
-import { timestamp } from "../lib/clock.ts";
+import { dateOf } from "../lib/clock.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
+import { misuse } from "../lib/prompts.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
 import { generateSigningKey, Signer } from "../lib/signing.ts";
 import { print, printJson } from "../lib/terminal.ts";
 import { decodeText } from "../lib/text.ts";
-import { misuse } from "./prompts.ts";
 
 interface Order {
   key: string;
@@ -33,7 +33,7 @@ export function issue(order: Order): void {
     customer_name: order.customer,
     tier: order.tier,
     max_envoys: order.maxEnvoys ?? 0,
-    issued_at: timestamp(Date.now()).slice(0, 10),
+    issued_at: dateOf(Date.now()),
     expires_at: order.expires,
     machine_fingerprint: order.machine,
   }, "the licence");

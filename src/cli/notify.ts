@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { EVENT_TYPES } from "../contract/events.ts";
+import { confirm } from "../lib/prompts.ts";
 import { paint, print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 
 const COLOURS = { pending: "yellow", delivered: "green", failed: "red" } as const;
 

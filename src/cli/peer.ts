@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { PeerStatus } from "../contract/peers.ts";
+import { confirm } from "../lib/prompts.ts";
 import { paint, print, printFacts, printTable, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 
 export function addPeerCommands(program: Command): void {
   const noun = program.command("peer").description("See a standby, or have it take over");

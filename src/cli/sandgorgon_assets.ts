@@ -1,9 +1,9 @@
 import { Argument, type Command } from "commander";
 import { countArgument } from "../lib/command_line.ts";
+import { confirm } from "../lib/prompts.ts";
 import { print, printJson, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 import { fieldsFrom, listArgument, withFieldOptions } from "./sandgorgon_fields.ts";
 import { printAsset, printEvent, stateSpan } from "./sandgorgon_views.ts";
 

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatBytes } from "../lib/bytes.ts";
 import { examples } from "../lib/command_line.ts";
-import { describeError, MusterError } from "../lib/errors.ts";
 import { print, printTable, relativeTime, remark } from "../lib/terminal.ts";
-import { decodeText } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
+import { readText } from "./reading.ts";
 
 export function addBootCommands(noun: Command): void {
   const images = noun.command("images").description("Register what machines can boot");
@@ -44,11 +43,7 @@ export function addBootCommands(noun: Command): void {
     .option("--kernel-args <text>", "more for the kernel's command line")
     .option("--answers <file>", "your own preseed lines, kickstart commands or autoinstall keys")
     .action(async (name: string, { json, kernelArgs: kernel_args, answers: file, ...rest }) => {
-      const answers = file && decodeText(
-        await Deno.readFile(file).catch((error) => {
-          throw new MusterError("invalid", `cannot read ${file}: ${describeError(error)}`);
-        }),
-      );
+      const answers = file && readText(file);
       const image = await (await server()).registerImage({ name, kernel_args, answers, ...rest });
       show({ json }, image, () => print(`Registered ${name}.`));
     });

@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import type { AssetFields } from "../contract/sandgorgon_assets.ts";
 import { countArgument } from "../lib/command_line.ts";
-import { askSecret } from "./prompts.ts";
+import { askSecret } from "../lib/prompts.ts";
 
 interface FieldOptions
   extends Pick<AssetFields, "manufacturer" | "model" | "location" | "firmware"> {

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { RowError } from "../contract/sandgorgon.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
+import { misuse } from "../lib/prompts.ts";
 import { print, printJson, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { misuse } from "./prompts.ts";
 
 export function addImportCommand(noun: Command): void {
   verb(noun, "import [file]", {

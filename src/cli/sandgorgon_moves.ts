@@ -3,15 +3,15 @@ import type { Client } from "../client/client.ts";
 import type { StartedAsset } from "../contract/sandgorgon.ts";
 import type { Asset } from "../contract/sandgorgon_assets.ts";
 import { SECOND } from "../lib/duration.ts";
-import { describeError, MusterError } from "../lib/errors.ts";
 import { clearProgress, showProgress } from "../lib/progress_line.ts";
+import { askLine, confirm } from "../lib/prompts.ts";
 import { shellWord } from "../lib/shell_word.ts";
 import { print, printJson, remark } from "../lib/terminal.ts";
-import { decodeText, oneLine } from "../lib/text.ts";
+import { oneLine } from "../lib/text.ts";
 import { sleep } from "../lib/timers.ts";
 import { server, show, verb } from "./define.ts";
 import { untilEnd } from "./following.ts";
-import { askLine, confirm } from "./prompts.ts";
+import { readText } from "./reading.ts";
 import { fieldsFrom, listArgument, withFieldOptions } from "./sandgorgon_fields.ts";
 import { printEvent, stateSpan } from "./sandgorgon_views.ts";
 
@@ -110,19 +110,13 @@ function printState({ serial, state, certificate_id }: Asset): void {
   );
 }
 
+function keysIn(file: string): string[] {
+  return readText(file).split("\n").filter((line) => /^\s*[^\s#]/.test(line));
+}
+
 function askSerial({ serial, model, hostname, location }: Asset, warning: string): Promise<string> {
   const machine = oneLine([serial, model, hostname, location].filter(Boolean).join(", "), 300);
   return askLine(`${machine}. ${warning} Type its serial:`, CONFIRM);
-}
-
-function keysIn(file: string): string[] {
-  try {
-    return decodeText(Deno.readFileSync(file)).split("\n").filter((line) =>
-      /^\s*[^\s#]/.test(line)
-    );
-  } catch (error) {
-    throw new MusterError("invalid", `cannot read ${file}: ${describeError(error)}`);
-  }
 }
 
 async function started(

@@ -6,8 +6,8 @@ import { AtomicFile } from "../lib/atomic_file.ts";
 import { formatBytes } from "../lib/bytes.ts";
 import { attachedName } from "../lib/disposition.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
+import { misuse } from "../lib/prompts.ts";
 import { printJson, remark } from "../lib/terminal.ts";
-import { misuse } from "./prompts.ts";
 
 export const OUTPUT_OPTION = [
   "-o, --output <file>",

@@ -5,9 +5,10 @@ import type { Attachment } from "../client/relay.ts";
 import { openSession, type SessionRequest } from "../client/remote_session.ts";
 import type { Ending } from "../contract/scrier.ts";
 import { KIB } from "../lib/bytes.ts";
-import { describeError, errorCode, MusterError } from "../lib/errors.ts";
+import { errorCode, MusterError } from "../lib/errors.ts";
 import { remark } from "../lib/terminal.ts";
 import { decodeText } from "../lib/text.ts";
+import { readText } from "./reading.ts";
 import { joinSocket, listenLocally } from "./scrier_forward.ts";
 import { findConnection } from "./server_access.ts";
 
@@ -134,12 +135,7 @@ function terminalSize(): { cols: number; rows: number } | undefined {
 /** Never gives the text of a private key, which must not leave this machine. */
 function publicKeyOf(file: string): string {
   const path = existsSync(`${file}.pub`) ? `${file}.pub` : file;
-  let text: string;
-  try {
-    text = decodeText(Deno.readFileSync(path)).trim();
-  } catch (cause) {
-    throw new MusterError("invalid", `cannot read the key: ${describeError(cause)}`, { cause });
-  }
+  const text = readText(path, "the key").trim();
   if (/^(ssh|ecdsa|sk)-\S+\s+AAAA.*$/.test(text)) return text.split(/\s+/, 2).join(" ");
   throw new MusterError("invalid", `${path} does not hold one OpenSSH public key`, {
     hint: `To make it from a private key: ssh-keygen -y -f ${file} > ${file}.pub`,

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { SecretsStatus } from "../contract/secrets.ts";
+import { confirm, interactive } from "../lib/prompts.ts";
 import { paint, print, printFacts, printTable } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm, interactive } from "./prompts.ts";
 import type { OpenOffline, SecretsSession, StdinOptions } from "./secrets_session.ts";
 
 const STDIN = "--passphrase-stdin";

@@ -12,9 +12,9 @@ import {
 } from "../contract/secrets.ts";
 import { formatBytes, KIB } from "../lib/bytes.ts";
 import { MusterError } from "../lib/errors.ts";
+import { askSecret, interactive, misuse, newSecret } from "../lib/prompts.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
-import { askSecret, interactive, misuse, newSecret } from "./prompts.ts";
-import { findConnection, findServerFolder } from "./server_access.ts";
+import { findConnection, localServerFolder } from "./server_access.ts";
 
 type Routes = Omit<typeof secretsApi, "secretRotated" | "secretAccessed" | "secretsEvent">;
 
@@ -46,7 +46,7 @@ export class SecretsSession {
   ) {}
 
   static async begin(openOffline: OpenOffline, options: StdinOptions): Promise<SecretsSession> {
-    const root = Deno.env.get("MUSTER_URL")?.trim() ? undefined : findServerFolder();
+    const root = localServerFolder();
     const offline = root && await openOffline(root);
     const api = offline || createClient(findConnection());
     return new SecretsSession(api, await api.secretsStatus({}), { ...options, offline: !!offline });

@@ -8,8 +8,8 @@ import {
   SETTINGS_FILE,
   SETTINGS_VARIABLE,
 } from "../contract/local_access.ts";
-import { describeError, MusterError } from "../lib/errors.ts";
-import { decodeText } from "../lib/text.ts";
+import { MusterError } from "../lib/errors.ts";
+import { readText } from "./reading.ts";
 import { savedLoginFile } from "./saved_login.ts";
 
 /** `MUSTER_URL` if it is set, or the server whose folder we are in, or what `login` saved. */
@@ -45,6 +45,11 @@ export function findConnection(): Connection {
   };
 }
 
+/** That of the server meant, for a command that can work on it while the server is down. */
+export function localServerFolder(): string | undefined {
+  return Deno.env.get("MUSTER_URL")?.trim() ? undefined : findServerFolder();
+}
+
 /** The folder of `server.yaml`: as the environment says, or here, or above, or in `./data`. */
 export function findServerFolder(): string | undefined {
   const named = Deno.env.get(SETTINGS_VARIABLE);
@@ -67,12 +72,4 @@ function isOurs(path: string, here: boolean): boolean {
   if (!existsSync(path)) return false;
   const { uid, mode } = Deno.statSync(dirname(path));
   return here || uid === null || (mode! & 0o002) === 0;
-}
-
-function readText(path: string, what: string): string {
-  try {
-    return decodeText(Deno.readFileSync(path));
-  } catch (cause) {
-    throw new MusterError("invalid", `cannot read ${what}: ${describeError(cause)}`, { cause });
-  }
 }

@@ -4,8 +4,8 @@ import { createClient } from "../client/client.ts";
 import { type Connection, parseServerUrl } from "../client/transport.ts";
 import { trustedCa } from "../client/trusted_ca.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
-import { paint, print, remark } from "../lib/terminal.ts";
-import { askLine, askSecret, interactive, misuse } from "./prompts.ts";
+import { askLine, askSecret, interactive, misuse } from "../lib/prompts.ts";
+import { print, remark, warn } from "../lib/terminal.ts";
 import { type SavedLogin, savedLoginFile } from "./saved_login.ts";
 import { findServerFolder } from "./server_access.ts";
 
@@ -100,6 +100,6 @@ async function revoke({ tokenId, ...connection }: SavedLogin): Promise<void> {
     if (tokenId) await createClient(connection).revokeApiToken({ id: tokenId });
   } catch (error) {
     if (error instanceof MusterError && error.status === 401) return; // It is dead already.
-    remark(paint("yellow", "warning: "), `the old token was not revoked: ${describeError(error)}`);
+    warn(`the old token was not revoked: ${describeError(error)}`);
   }
 }

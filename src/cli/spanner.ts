@@ -3,10 +3,10 @@ import type { Move } from "../contract/spanner.ts";
 import { parseAddress } from "../lib/address.ts";
 import { durationArgument, examples } from "../lib/command_line.ts";
 import { parseDuration, SECOND } from "../lib/duration.ts";
-import { paint, print, printJson, relativeTime, remark } from "../lib/terminal.ts";
+import { confirm, interactive } from "../lib/prompts.ts";
+import { print, printJson, relativeTime, remark, warn } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { type JsonOption, server, show, verb } from "./define.ts";
-import { confirm, interactive } from "./prompts.ts";
 import { addOpsPuddleCommands, type OpenOpsPuddle } from "./spanner_ops_puddle.ts";
 import { addStacksCommands } from "./spanner_stacks.ts";
 
@@ -26,8 +26,7 @@ export function addSpannerCommands(program: Command, openOpsPuddle: OpenOpsPuddl
     .hook("preSubcommand", (_, chosen) => {
       if (["ops-puddle", "stacks"].includes(chosen.name())) return;
       if (Object.keys(noun.opts()).length === 0) return;
-      remark(
-        paint("yellow", "warning: "),
+      warn(
         "this command opens no folder, so those flags do nothing",
       );
     });

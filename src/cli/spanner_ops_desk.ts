@@ -7,14 +7,14 @@ import { MusterError } from "../lib/errors.ts";
 import { JsonFile } from "../lib/json_file.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
 import { server } from "./define.ts";
-import { findServerFolder } from "./server_access.ts";
+import { localServerFolder } from "./server_access.ts";
 import type { FolderFlags, OpenOpsPuddle, OpsPuddleDesk } from "./spanner_ops_puddle.ts";
 
 export async function findDesk(
   openOffline: OpenOpsPuddle,
   choices: Parameters<OpenOpsPuddle>[1],
 ): Promise<OpsPuddleDesk> {
-  const root = Deno.env.get("MUSTER_URL")?.trim() ? undefined : findServerFolder();
+  const root = localServerFolder();
   const offline = await openOffline(root, choices);
   if (offline) return offline;
   const api = await server();

@@ -2,9 +2,9 @@ import { type Command, Option } from "commander";
 import type { opsPuddleApi, OpsPuddleStatus } from "../contract/ops_puddle.ts";
 import type { BodyOf, ResponseOf } from "../contract/route.ts";
 import { fingerprintArgument } from "../lib/command_line.ts";
+import { askSecret } from "../lib/prompts.ts";
 import { print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { show, verb } from "./define.ts";
-import { askSecret } from "./prompts.ts";
 
 type Api = typeof opsPuddleApi;
 

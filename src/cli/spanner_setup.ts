@@ -6,9 +6,9 @@ import { parseAddress } from "../lib/address.ts";
 import { writeAtomic } from "../lib/atomic_file.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { commonName } from "../lib/glob_overlap.ts";
+import { misuse, readStdin } from "../lib/prompts.ts";
 import { checkSchema } from "../lib/schema_issues.ts";
 import { decodeText } from "../lib/text.ts";
-import { misuse, readStdin } from "./prompts.ts";
 
 export function saveText(path: string, text: string): void {
   try {

@@ -2,7 +2,15 @@
 import type { Client } from "../client/client.ts";
 import type { SharedCommit, StacksStatus } from "../contract/spanner_stacks.ts";
 import { SECOND } from "../lib/duration.ts";
-import { paint, print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
+import {
+  paint,
+  print,
+  printFacts,
+  printTable,
+  relativeTime,
+  remark,
+  warn,
+} from "../lib/terminal.ts";
 import { count, listSome } from "../lib/text.ts";
 import { sleep } from "../lib/timers.ts";
 
@@ -71,8 +79,4 @@ function describe({ commit, kind, actor, bolt_id, created_at }: SharedCommit): s
   return `${commit.slice(0, 12)} (a ${kind} by ${actor} at ${bolt_id}, ${
     relativeTime(created_at)
   })`;
-}
-
-function warn(text: string): void {
-  remark(paint("yellow", "warning: "), text);
 }

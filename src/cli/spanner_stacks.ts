@@ -4,9 +4,9 @@ import type { Command } from "commander";
 import type { Folders } from "../contract/spanner_stacks.ts";
 import { examples } from "../lib/command_line.ts";
 import { MusterError } from "../lib/errors.ts";
+import { confirm } from "../lib/prompts.ts";
 import { print } from "../lib/terminal.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 import type { FolderFlags } from "./spanner_ops_puddle.ts";
 
 const views = (): Promise<typeof import("./spanner_spread.ts")> => import("./spanner_spread.ts");

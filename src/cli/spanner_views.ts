@@ -16,6 +16,7 @@ import {
   relativeTime,
   remark,
   type Span,
+  warn,
 } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 
@@ -73,7 +74,7 @@ export function printStatus(status: SpannerStatus): void {
     ],
   );
   warnIfStale(bolts);
-  for (const problem of problems) remark(paint("yellow", "warning: "), problem);
+  for (const problem of problems) warn(problem);
 }
 
 export function printBolt(bolt: BoltStatus): void {
@@ -169,6 +170,6 @@ function heard({ self, stale, as_of }: BoltStatus): Span {
 function warnIfStale(bolts: Freshness[]): void {
   for (const { bolt_id, as_of, last_error } of bolts.filter(({ stale }) => stale)) {
     const since = as_of ? `was last heard ${relativeTime(as_of)}` : "has never been heard";
-    remark(paint("yellow", "warning: "), `${bolt_id} is stale, and ${since}: ${last_error}`);
+    warn(`${bolt_id} is stale, and ${since}: ${last_error}`);
   }
 }

@@ -6,11 +6,11 @@ import { formatBytes } from "../lib/bytes.ts";
 import { durationArgument } from "../lib/command_line.ts";
 import { MusterError, unlessMissing } from "../lib/errors.ts";
 import { clearProgress, showProgress } from "../lib/progress_line.ts";
+import { confirm } from "../lib/prompts.ts";
 import { paint, print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { sleep } from "../lib/timers.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm } from "./prompts.ts";
 
 const POLL_MS = 300;
 

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { countArgument } from "../lib/command_line.ts";
+import { confirm, misuse } from "../lib/prompts.ts";
 import { readableShellWord } from "../lib/shell_word.ts";
 import { print } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, serverFor, show, verb } from "./define.ts";
-import { confirm, misuse } from "./prompts.ts";
 import { OPERATOR, paramArgument, secondsArgument } from "./run_options.ts";
 
 const tasks = () => serverFor(async () => (await import("../contract/tasks.ts")).tasksApi);

@@ -8,7 +8,15 @@ import {
 } from "../contract/tasks.ts";
 import { formatDuration, SECOND } from "../lib/duration.ts";
 import { formatProblem } from "../lib/problems.ts";
-import { paint, print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
+import {
+  paint,
+  print,
+  printFacts,
+  printTable,
+  relativeTime,
+  remark,
+  warn,
+} from "../lib/terminal.ts";
 import { clip, count } from "../lib/text.ts";
 import { colourOf, ResultPrinter } from "./task_results.ts";
 
@@ -103,7 +111,7 @@ export function printDryRun({ command, targets }: Dispatched): void {
 }
 
 export function printDefinitions({ tasks, workflows, problems }: DefinitionsView): void {
-  for (const problem of problems) remark(paint("yellow", "warning: "), formatProblem(problem));
+  for (const problem of problems) warn(formatProblem(problem));
   const rows = [
     ...tasks.map((own) => ({ ...own, kind: "task", does: own.command })),
     ...workflows.map((own) => ({ ...own, kind: "workflow", does: own.steps.join(", ") })),

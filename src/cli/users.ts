@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { ROLES } from "../contract/permissions.ts";
+import { confirm, newSecret } from "../lib/prompts.ts";
 import { print, printTable, remark } from "../lib/terminal.ts";
 import { addCredentialCommands } from "./credentials.ts";
 import { server, show, verb } from "./define.ts";
-import { confirm, newSecret } from "./prompts.ts";
 
 export function addUsersCommands(program: Command): void {
   const noun = program.command("users").description("Manage who may use the console and the API");

@@ -2,7 +2,7 @@
 import type { Convergence } from "../contract/envoys.ts";
 import type { ResourceResult, RunReport } from "../contract/runs.ts";
 import { formatProblem, type Problem } from "../lib/problems.ts";
-import { type Colour, paint, print, remark, type Span } from "../lib/terminal.ts";
+import { type Colour, paint, print, type Span, warn } from "../lib/terminal.ts";
 
 const ACTION_COLOURS: Record<ResourceResult["action"], Colour> = {
   created: "green",
@@ -59,5 +59,5 @@ export function printDiff(diff: string, indent: string): void {
 }
 
 export function printWarnings(warnings: readonly Problem[]): void {
-  for (const warning of warnings) remark(paint("yellow", "warning: "), formatProblem(warning));
+  for (const warning of warnings) warn(formatProblem(warning));
 }

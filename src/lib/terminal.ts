@@ -22,6 +22,10 @@ export function remark(...spans: Span[]): void {
   console.error("%s", joined(spans, Deno.stderr.isTerminal()));
 }
 
+export function warn(text: string): void {
+  remark(paint("yellow", "warning: "), text);
+}
+
 export function printJson(value: unknown): void {
   // JSON escapes only the first 32 control characters; terminals obey the later ones too.
   const json = JSON.stringify(value, null, 2).replace(

@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/duration.ts";
 import { describeError, MusterError, STATUS } from "../../lib/errors.ts";
 import { createLog } from "../../lib/log.ts";
 import { shutdownSignal } from "../../lib/shutdown.ts";
-import { paint, print, printJson, remark } from "../../lib/terminal.ts";
+import { print, printJson, warn } from "../../lib/terminal.ts";
 import { sleep } from "../../lib/timers.ts";
 import { Agent } from "../agent.ts";
 import type { StateFolder } from "../state/folder.ts";
@@ -34,7 +34,7 @@ async function byOurselves(state: StateFolder): Promise<RunReport | Hold> {
     const failure = await agent.upToDate();
     if (failure && (failure.status !== STATUS.unavailable || !agent.policies.held)) throw failure;
     const warning = failure ? describeError(failure) : agent.policies.problem;
-    if (warning) remark(paint("yellow", "warning: "), `using the cached policy: ${warning}`);
+    if (warning) warn(`using the cached policy: ${warning}`);
 
     const outcome = agent.contact.hold() ?? await agent.converge("forced") ?? agent.contact.hold();
     await deliver(agent);

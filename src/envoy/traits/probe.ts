@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { errorCode } from "../../lib/errors.ts";
+import { compareText } from "../../lib/text.ts";
 import type { Programs } from "../resources/system/programs.ts";
 
 /** One group of traits. */
@@ -49,7 +50,7 @@ async function available<T>(reading: Promise<T>): Promise<T | undefined> {
 
 /** A map in the order of its keys, so that the same facts always give the same hash. */
 export function sortedMap<T>(entries: Iterable<readonly [string, T]>): Record<string, T> {
-  return Object.fromEntries([...entries].sort(([a], [b]) => a < b ? -1 : Number(a > b)));
+  return Object.fromEntries([...entries].sort(([a], [b]) => compareText(a, b)));
 }
 
 /** The failure of a group that only Linux has. */

@@ -1,7 +1,7 @@
 import { z } from "zod/v4";
 import { asText, flag, listOf } from "../../lib/scalars.ts";
 import { presence } from "./attributes.ts";
-import { resourceType } from "./resource_type.ts";
+import { refused, resourceType } from "./resource_type.ts";
 
 /** No option, pattern or path; and no final hyphen, which tells apt to remove. */
 const name = asText(z.string().regex(/^\w([\w.+@-]*[\w+])?$/, "must be the name of a package"));
@@ -22,12 +22,12 @@ export const packageType = resourceType({
   }),
   leaves: (attributes) => attributes.package.map((name) => ({ name })),
   conflicts: (given) => {
-    const clash = (key: string, message: string) =>
-      key in given ? [{ path: [key], part: "key" as const, message: `"${key}" ${message}` }] : [];
     if (given.state === "absent") {
-      return ["version", "hold"].flatMap((key) => clash(key, "cannot go with state: absent"));
+      return ["version", "hold"].flatMap((key) =>
+        refused(given, key, "cannot go with state: absent")
+      );
     }
     const several = Array.isArray(given.package) && given.package.length > 1;
-    return several ? clash("version", "needs a single package") : [];
+    return several ? refused(given, "version", "needs a single package") : [];
   },
 });

@@ -2,7 +2,8 @@ import { z } from "zod/v4";
 import { describeError } from "../../lib/errors.ts";
 import { anyMap, asText, flag, nonEmptyText, section } from "../../lib/scalars.ts";
 import { didYouMean } from "../../lib/suggest.ts";
-import { scalarText, stringsIn, type ValueMap } from "../../lib/values.ts";
+import { stringsIn, type ValueMap } from "../../lib/values.ts";
+import { namesIn } from "../condition/names.ts";
 import { type Expression, parseExpression } from "../condition/parse.ts";
 import type { Located } from "../tree/findings.ts";
 import { paramsFault } from "./params.ts";
@@ -93,19 +94,4 @@ function checkWhen(written: Located, text: string, names: Names): void {
   } catch (error) {
     written.problem(`"when": ${describeError(error)}`);
   }
-}
-
-/** Each name in an expression, as far as its keys are written out. */
-function* namesIn(expression: Expression): Generator<string[]> {
-  if (expression.kind === "name") {
-    const keys = expression.keys.map((key) => key.kind === "literal" && scalarText(key.value));
-    const computed = keys.findIndex((key) => typeof key !== "string");
-    yield [expression.root, ...keys.slice(0, computed < 0 ? undefined : computed).map(String)];
-  } else if (expression.kind === "defined") yield* namesIn(expression.name);
-  else if (expression.kind === "list") {
-    for (const item of expression.items) {
-      yield* namesIn(item);
-    }
-  } else if ("operand" in expression) yield* namesIn(expression.operand);
-  else if ("left" in expression) yield* [...namesIn(expression.left), ...namesIn(expression.right)];
 }

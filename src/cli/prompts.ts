@@ -1,9 +1,0 @@
-export {
-  askLine,
-  askSecret,
-  confirm,
-  interactive,
-  misuse,
-  newSecret,
-  readStdin,
-} from "../lib/prompts.ts";
