@@ -7,6 +7,17 @@ import { assert, defaultExecutables, lacks, run, Scratch, succeeding } from "./s
 
 const everyCommand = () => [...operatorCommands(), ...leavesOf(envoyCommands())];
 
+const SPELLINGS = [
+  ["--out", "--output"],
+  ["--batch-size", "--batch"],
+  ["--follow", "--wait"],
+  ["--wait", "--follow"],
+  ["--detach", "--no-wait"],
+  ["--no-wait", "--detach"],
+  ["--ttl", "--expires-in"],
+  ["--expires-in", "--ttl"],
+];
+
 /** The command that a line of words would run, which throws if they are not its proper usage. */
 function commandRunBy([name, ...words]) {
   const program = name === "muster" ? musterCommands() : envoyCommands();
@@ -61,13 +72,29 @@ Deno.test("commands are described alike, and a short flag means one thing everyw
     }
     // Older spellings stay, each beside the usual one.
     const flags = command.options.flatMap(({ short, long }) => [short, long]);
-    for (const [older, usual] of [["--out", "--output"], ["--batch-size", "--batch"]]) {
+    for (const [older, usual] of SPELLINGS) {
       if (flags.includes(older) && !flags.includes(usual)) wrong.push(`${path} lacks ${usual}`);
     }
     const yes = command.options.find(({ long }) => long === "--yes");
     if (yes && yes.short !== "-y") wrong.push(`${path}: --yes has no -y`);
   }
   assert.deepEqual([wrong, [...meanings].filter(([, longs]) => longs.size > 1)], [[], []]);
+});
+
+Deno.test("an option is read alike by every command that has it", () => {
+  const samples = {
+    "--limit": { takes: ["1", "500"], refuses: ["x", "-1", "1.5"] },
+    "--offset": { takes: ["0", "7"], refuses: ["x", "-1"] },
+    "--timeout": { takes: ["90", "1m30s"], refuses: ["soon"] },
+  };
+  for (const command of everyCommand()) {
+    for (const { long, parseArg = String } of command.options) {
+      const { takes = [], refuses = [] } = samples[long] ?? {};
+      const where = `${pathOf(command)} ${long}`;
+      for (const text of takes) assert.doesNotThrow(() => parseArg(text), where);
+      for (const text of refuses) assert.throws(() => parseArg(text), /Give/, where);
+    }
+  }
 });
 
 /** Each prints what its shell offers for the line in `$LINE`, given the script in `$SCRIPT`. */

@@ -50,8 +50,25 @@ Deno.test("a freeze stops publishes, past a restart, and a rollback still reache
   await assert.rejects(fleet.publish(motd("new")), { status: 409, message: /frozen/ });
   await exits(config(fleet, "publish", fleet.writeTree(motd("new")), "--force"), 1, /frozen/);
 
-  await exits(config(fleet, "rollback"), 0, /Restored 2 as version 4/);
-  await fleet.untilFile("h", "motd", "good");
+  await exits(
+    config(fleet, "rollback", "--wait"),
+    0,
+    /Restored 2 as version 4[^]*1 of 1 converged/,
+  );
+  assert.equal(fleet.read("h", "motd"), "good");
+  const [undone, undoing] = [
+    await fleet.api.getRollout(),
+    await fleet.api.getRollout({ version: 4 }),
+  ];
+  assert.deepEqual([undone.version, undone.state, undoing.state], [3, "rolled_back", "complete"]);
+  await exits(fleet.server.cli(["api", "/api/v1/config/rollout?version=4"]), 0, /"version": 4/);
+  await exits(
+    fleet.server.cli(["api", "/api/v1/config/freeze", "--data", "{}"]),
+    1,
+    /freeze_until/,
+  );
+  await exits(fleet.server.cli(["api", "/metrics"]), 0, /^# HELP /m);
+  await exits(config(fleet, "rolback"), 2, /no command "rolback". Did you mean "rollback"/);
   assert.match(fleet.server.read("live/configcrates/app.yaml"), /good/);
   const { versions } = await fleet.api.listVersions();
   assert.deepEqual(versions, versions.toSorted().reverse());

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
 import type { AgentUpdate } from "../contract/agent_updates.ts";
 import { formatBytes } from "../lib/bytes.ts";
-import { countArgument, durationArgument } from "../lib/command_line.ts";
+import { countArgument, timeoutArgument } from "../lib/command_line.ts";
 import { confirm } from "../lib/prompts.ts";
 import { paint, print, printFacts, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
@@ -48,8 +48,8 @@ export function addAgentCommands(program: Command): void {
     example: "'web-*' --batch 5",
   })
     .option("--batch <count>", "how many at once (default: 10)", countArgument)
-    .option("--timeout <duration>", "for a new build to check in (default: 2m)", durationArgument)
-    .option("--no-wait", "start it, and return")
+    .option("--timeout <duration>", "for a new build to check in (default: 2m)", timeoutArgument)
+    .option("--detach, --no-wait", "start it, and return")
     .option("-y, --yes", "do not ask")
     .action(async (target: string, { batch, timeout, wait, ...options }) => {
       const api = await server();

@@ -27,7 +27,7 @@ export function addAskCommand(program: Command): void {
       const context = { envoy };
       if (words.length === 0 && interactive() && !json) return converse(context);
       const question = words.join(" ") || (interactive() ? "" : await readStdin());
-      if (!question.trim()) throw misuse("give a question, as arguments or on standard input");
+      if (!question.trim()) throw misuse("Give a question, as arguments or on standard input.");
       if (json) printJson(await (await assistant()).ask({ question, context }));
       else await printAnswer({ question, context });
     });

@@ -6,6 +6,7 @@ import { formatBytes } from "../lib/bytes.ts";
 import { MusterError } from "../lib/errors.ts";
 import { paint, print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { server, show, verb } from "./define.ts";
+import { save } from "./saving.ts";
 
 const RECIPIENT = ["--recipient <age1...>", "encrypt it to this age recipient"] as const;
 
@@ -38,8 +39,11 @@ export function addBackupCommands(program: Command): void {
 
   verb(noun, "download [file]", { does: "Fetch a new backup", example: "muster-backup.tar.gz" })
     .option(...RECIPIENT)
-    .option("-o, --output <file>", "another way to name the file")
+    .option("-o, --output <file>", 'another way to name the file; "-" is standard output')
     .action(async (file: string | undefined, { recipient, output, ...options }) => {
+      if ((file ?? output) === "-") {
+        return await save(await (await server()).downloadBackup({ recipient }), { output: "-" });
+      }
       const path = resolve(file ?? output ?? `muster-backup.tar.gz${recipient ? ".age" : ""}`);
       if (existsSync(path)) throw new MusterError("conflict", `${path} is there already`);
       const { body } = await (await server()).downloadBackup({ recipient });

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { ControlStatus, GrcPush } from "../contract/compliance.ts";
-import { countArgument } from "../lib/command_line.ts";
+import { countArgument, offsetArgument } from "../lib/command_line.ts";
 import {
   paint,
   print,
@@ -73,7 +73,7 @@ export function addComplianceCommands(program: Command): void {
     example: "nist-800-53 cm-6",
   })
     .option("--limit <count>", "how many hosts, up to 5000 (default: 100)", countArgument)
-    .option("--offset <count>", "how many hosts to pass over", countArgument)
+    .option("--offset <count>", "how many hosts to pass over", offsetArgument)
     .action(async (slug: string, controlID: string, { json, ...page }) =>
       show({ json }, await (await server()).getControl({ slug, controlID, ...page }), (own) => {
         own.warnings.forEach(warn);

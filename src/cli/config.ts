@@ -3,7 +3,15 @@ import { printWarnings } from "../client/print_run.ts";
 import type { ConfigStatus } from "../contract/config.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { confirm } from "../lib/prompts.ts";
-import { paint, print, printFacts, printJson, printTable, relativeTime } from "../lib/terminal.ts";
+import {
+  paint,
+  print,
+  printFacts,
+  printJson,
+  printTable,
+  relativeTime,
+  remark,
+} from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { addHistoryCommands } from "./config_history.ts";
 import { addPublishCommands } from "./config_publish.ts";
@@ -36,7 +44,10 @@ export function addConfigCommands(program: Command): void {
 
   addPublishCommands(noun);
 
-  verb(noun, "status", { does: "Show the state of the configuration being served" })
+  verb(noun, "status", {
+    does: "Show the state of the configuration being served",
+    isDefault: true,
+  })
     .action(async (options) => {
       const status = await (await server()).configStatus();
       show(options, status, printStatus);
@@ -45,7 +56,7 @@ export function addConfigCommands(program: Command): void {
   verb(noun, "orphans", { does: "List what resources left on hosts when they left the policy" })
     .action(async (options) => {
       show(options, await (await server()).listOrphans(), ({ envoys }) => {
-        if (envoys.length === 0) return print("No envoy has orphans.");
+        if (envoys.length === 0) return remark("No envoy has orphans.");
         const rows = envoys.flatMap(({ hostname, orphans }) =>
           orphans.map((
             own,

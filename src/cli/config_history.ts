@@ -1,11 +1,13 @@
 import type { Command } from "commander";
 import { givenTime } from "../contract/fields.ts";
 import { timestamp } from "../lib/clock.ts";
+import { countArgument, timeoutArgument } from "../lib/command_line.ts";
 import { parseDuration } from "../lib/duration.ts";
 import { MusterError } from "../lib/errors.ts";
 import { confirm, interactive, misuse } from "../lib/prompts.ts";
 import { print, printTable, relativeTime } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
+import { followRollout, hasFailed, printRollout } from "./config_rollout.ts";
 import { printOutcome, printPublish } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
 
@@ -23,7 +25,7 @@ export function addHistoryCommands(noun: Command): void {
     );
 
   verb(noun, "publishes [id]", { does: "List publish records, or show one with its diff" })
-    .option("--limit <n>", "how many to list (default: 20, at most 100)", Number)
+    .option("--limit <count>", "how many to list (default: 20, at most 100)", countArgument)
     .action(async (id: string | undefined, options) => {
       const api = await server();
       if (id) return show(options, await api.getPublish({ id }), printPublish);
@@ -49,13 +51,19 @@ export function addHistoryCommands(noun: Command): void {
     does: "Serve an earlier tree again (default: the last that differs from this one)",
     example: "41 --yes",
   })
+    .option("--follow, --wait", "follow it until the envoys have run it, and fail if one does")
+    .option("--timeout <duration>", "for --wait (default: 10m)", timeoutArgument)
     .option("-y, --yes", "do not ask, as is also the case without a terminal")
     .action(async (given: string | undefined, options) => {
       const api = await server();
       const version = given ?? await previousVersion();
       if (interactive()) await confirm(`Roll the fleet back to version ${version}?`, options);
       const outcome = await api.rollbackConfig({ version, origin: Deno.hostname() });
-      show(options, outcome, () => printOutcome(`Restored ${outcome.rolled_back_to} as`, outcome));
+      if (!options.json) printOutcome(`Restored ${outcome.rolled_back_to} as`, outcome);
+      const rollout = options.wait &&
+        await followRollout(api, { ...options, version: outcome.version });
+      show(options, { ...outcome, rollout }, () => rollout && printRollout(rollout));
+      if (rollout && hasFailed(rollout)) Deno.exitCode = 1;
     });
 
   verb(noun, "freeze", { does: "Refuse publishes for a while", example: "--for 12h" })

@@ -1,15 +1,13 @@
 import type { Command } from "commander";
 import { frozenError } from "../contract/config.ts";
-import { durationArgument } from "../lib/command_line.ts";
-import { MINUTE, parseDuration, SECOND } from "../lib/duration.ts";
+import { countArgument, timeoutArgument } from "../lib/command_line.ts";
 import { confirm, interactive } from "../lib/prompts.ts";
 import { print, printJson } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { followRollout, hasFailed, printRollout } from "./config_rollout.ts";
+import { followRollout, hasFailed, printRollout, USUAL_WAIT } from "./config_rollout.ts";
 import { printOutcome } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
-
-const USUAL_WAIT_MS = 10 * MINUTE;
+import { secondsArgument } from "./run_options.ts";
 
 /** Adds the commands that try a tree, serve it, and follow it on its way. */
 export function addPublishCommands(noun: Command): void {
@@ -21,11 +19,11 @@ export function addPublishCommands(noun: Command): void {
     .option(
       "--timeout <duration>",
       "how long to wait for answers (default: 30s)",
-      secondsOrDuration,
+      timeoutArgument,
     )
     .action(async (dir: string | undefined, options) => {
       const { archive } = await (await import("./stacks.ts")).readStacks(dir);
-      const timeout = options.timeout && Math.ceil(options.timeout / SECOND);
+      const timeout = options.timeout && secondsArgument(options.timeout);
       const plan = await (await server()).planTree({
         upload: archive(),
         target: options.target,
@@ -44,12 +42,12 @@ export function addPublishCommands(noun: Command): void {
   })
     .option("--canary <who>", "a count, a percentage or a target that must converge first")
     .option("--batch <size>", "go on in waves of this count or percentage")
-    .option("--wait", "follow it until the envoys have run it, as a staged publish does")
-    .option("--no-wait", "leave a staged publish to the server")
+    .option("--follow, --wait", "follow it until the envoys have run it, as a staged publish does")
+    .option("--detach, --no-wait", "leave a staged publish to the server")
     .option(
       "--timeout <duration>",
       "for each wave, and for --wait (default: 10m)",
-      secondsOrDuration,
+      timeoutArgument,
     )
     .option("--allow-unmatched", "go on although a matched host would lose its match")
     .option("--force", "go on although it would undo another's publish or a rollback")
@@ -57,7 +55,7 @@ export function addPublishCommands(noun: Command): void {
     .option("--origin <name>", "where it comes from (default: MUSTER_ORIGIN, or HOST:/path)")
     .option("-y, --yes", "do not ask, as is also the case without a terminal")
     .action(async (dir: string | undefined, options) => {
-      const { canary, batch, timeout = USUAL_WAIT_MS } = options;
+      const { canary, batch, timeout = USUAL_WAIT } = options;
       const { archive, summary, origin, pulled } = await (await import("./stacks.ts")).readStacks(
         dir,
       );
@@ -81,7 +79,7 @@ export function addPublishCommands(noun: Command): void {
         pulled,
         canary,
         batch,
-        timeout: `${timeout}ms`,
+        timeout,
       });
       const staged = canary !== undefined || batch !== undefined;
       if (!options.json) printOutcome(staged ? "Staging" : "Published", outcome);
@@ -117,17 +115,16 @@ export function addPublishCommands(noun: Command): void {
       if (!answer.enabled) Deno.exitCode = 1;
     });
 
-  verb(noun, "rollout [version]", { does: "Show how far a publish has come", example: "--wait" })
-    .option("--wait", "follow it until the envoys have run it, and fail if it does")
-    .option("--timeout <duration>", "for --wait, after any waves (default: 10m)", secondsOrDuration)
-    .action(async (given: string | undefined, options) => {
+  verb(noun, "rollout", { does: "Show how far a version has come", example: "--wait" })
+    .argument("[version]", "its number (default: the last that was not a rollback)", countArgument)
+    .option("--follow, --wait", "follow it until the envoys have run it, and fail if it does")
+    .option("--timeout <duration>", "for --wait, after any waves (default: 10m)", timeoutArgument)
+    .action(async (given: number | undefined, options) => {
       const api = await server();
-      let rollout = await api.getRollout({
-        version: given === undefined ? undefined : Number(given),
-      });
+      let rollout = await api.getRollout({ version: given });
       if (options.wait) {
         const { version } = rollout;
-        rollout = await followRollout(api, { timeout: USUAL_WAIT_MS, ...options, version });
+        rollout = await followRollout(api, { ...options, version });
         if (hasFailed(rollout)) Deno.exitCode = 1;
       }
       show(options, rollout, printRollout);
@@ -141,8 +138,4 @@ export function addPublishCommands(noun: Command): void {
         print(`Version ${version} goes to all ${count(envoys.total, "envoy")} that it affects.`);
       });
     });
-}
-
-function secondsOrDuration(text: string): number {
-  return parseDuration(durationArgument(/^\d+$/.test(text) ? `${text}s` : text))!;
 }

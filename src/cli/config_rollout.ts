@@ -1,6 +1,7 @@
 /** Following a rollout, and how one reads on a terminal. */
 import type { Client } from "../client/client.ts";
 import type { RolloutProgress } from "../contract/config_rollout.ts";
+import { parseDuration } from "../lib/duration.ts";
 import { clearProgress } from "../lib/progress_line.ts";
 import { paint, print, printTable, relativeTime, type Span } from "../lib/terminal.ts";
 import { sleep } from "../lib/timers.ts";
@@ -8,31 +9,32 @@ import { notAsking, offerOnInterrupt, showProgress, untilEnd } from "./following
 
 interface Following {
   version: number;
-  /** How long the envoys have, in milliseconds, once they have all been given it. */
-  timeout: number;
+  /** How long the envoys have, as a duration, once they have all been given it. */
+  timeout?: string;
   json?: boolean;
 }
 
+export const USUAL_WAIT = "10m";
 const POLL_MS = { first: 25, longest: 500 };
 const BAR_WIDTH = 20;
 
 /** Gives the rollout as it is when it has settled, or when time is up. */
 export async function followRollout(
   api: Client,
-  { version, timeout, json }: Following,
+  { version, timeout = USUAL_WAIT, json }: Following,
 ): Promise<RolloutProgress> {
   let last = await api.getRollout({ version });
   using _offer = offerOnInterrupt({
     question: `Roll version ${version} back?`,
     stop: () => api.rollbackConfig({ version: String(last.base_version), origin: Deno.hostname() }),
-    parting: 'The rollout goes on. Follow it with "muster config rollout --wait".',
+    parting: `The rollout goes on. Follow it with "muster config rollout ${version} --wait".`,
   });
   let [stagedAt, wave] = [performance.now(), 0];
   for await (const { rollout } of untilEnd(() => Promise.resolve(poll(api, version)))) {
     await notAsking();
     last = rollout;
     if (rollout.state === "staging") stagedAt = performance.now();
-    if (performance.now() - stagedAt > timeout) break;
+    if (performance.now() - stagedAt > parseDuration(timeout)!) break;
     if (rollout.state === "staging" && rollout.wave !== wave && !json) {
       clearProgress();
       print(`${stageOf(rollout)}: ${rollout.in_wave.join(", ")}`);

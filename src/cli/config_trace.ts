@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { misuse } from "../lib/prompts.ts";
-import { print, printTable } from "../lib/terminal.ts";
+import { print, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { printHolders, printHostTrace, printOutline } from "./config_views.ts";
 import { server, show, verb } from "./define.ts";
@@ -41,7 +41,7 @@ export function addTraceCommands(noun: Command): void {
         throw misuse("Give at least one of --match, --configcrate and --var.");
       }
       show(options, await (await server()).searchConfig(search), ({ entries }) => {
-        if (entries.length === 0) return print("No pattern was found.");
+        if (entries.length === 0) return remark("No pattern was found.");
         printTable(
           ["MATCH", "FOLDER", "CONFIGCRATES"],
           entries.map(({ match, dir, total }) => [match, dir, total.join(", ")]),

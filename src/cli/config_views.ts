@@ -4,7 +4,15 @@ import { printWarnings } from "../client/print_run.ts";
 import type { PublishOutcome } from "../contract/config.ts";
 import type { PublishRecord } from "../contract/config_history.ts";
 import type { InverseTrace, MatchedTrace, TreeNode, TreeRef } from "../contract/config_trace.ts";
-import { type Colour, paint, print, printFacts, printTable, type Span } from "../lib/terminal.ts";
+import {
+  type Colour,
+  paint,
+  print,
+  printFacts,
+  printTable,
+  remark,
+  type Span,
+} from "../lib/terminal.ts";
 import { clip, count } from "../lib/text.ts";
 
 /** What a publish, rollback or reload did. `done` leads the last line. */
@@ -97,7 +105,7 @@ export function printHostTrace(trace: MatchedTrace): void {
 export function printHolders({ subject, value, envoys, tree_refs = [] }: InverseTrace): void {
   const cells = ({ match, environment, carrier }: TreeRef): Span[] => [match, environment, carrier];
   if (envoys.length + tree_refs.length === 0) {
-    return print(`No envoy is given the ${subject} ${value}.`);
+    return remark(`No envoy is given the ${subject} ${value}.`);
   }
   printTable(["ENVOY", "MATCH", "ENVIRONMENT", "THROUGH"], [
     ...envoys.map((envoy) => [envoy.hostname, ...cells(envoy)]),

@@ -2,8 +2,9 @@
 import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
 import type { Methods, Routes } from "../client/methods.ts";
-import { addVerb } from "../lib/command_line.ts";
-import { printJson } from "../lib/terminal.ts";
+import { addVerb, commandsBelow, pathOf } from "../lib/command_line.ts";
+import { misuse } from "../lib/prompts.ts";
+import { printJson, remark } from "../lib/terminal.ts";
 
 export interface JsonOption {
   json?: boolean;
@@ -15,7 +16,19 @@ export function verb(
   usage: string,
   about: { does: string; example?: string; isDefault?: boolean },
 ): Command {
+  if (about.isDefault) noun.hook("preSubcommand", refuseUnknown);
   return addVerb(noun, usage, about).option("--json", "print the server's response as JSON");
+}
+
+/** A misspelt command would otherwise be reported as one argument too many for the default. */
+function refuseUnknown(noun: Command, chosen: Command): Promise<never> | undefined {
+  const [word] = noun.args;
+  if (!word || word.startsWith("-") || [chosen.name(), ...chosen.aliases()].includes(word)) return;
+  if (chosen.registeredArguments.length > 0 || word === "help") return;
+  return import("../lib/suggest.ts").then(({ didYouMean }) => {
+    const names = commandsBelow(noun).map((own) => own.name());
+    throw misuse(`${pathOf(noun)} has no command "${word}"${didYouMean(word, names)}`);
+  });
 }
 
 /** The client, loaded only by commands that talk to a server. */
@@ -39,4 +52,9 @@ export async function serverFor<Api extends Routes>(
 export function show<T>({ json }: JsonOption, response: T, forPeople: (response: T) => void): void {
   if (json) printJson(response);
   else forPeople(response);
+}
+
+/** Follows a list that may be one page of many. */
+export function remarkOnRest(shown: number, total: number): void {
+  if (shown < total) remark(`These are ${shown} of ${total}. See --limit.`);
 }

@@ -13,7 +13,7 @@ export function addEnrollTokenCommands(program: Command): void {
     example: '--pattern "web-*" --uses 20 --ttl 1h',
   })
     .option("--pattern <glob>", "the hostnames that may use it")
-    .option("--ttl <duration>", "how long it lasts", durationArgument, "24h")
+    .option("--expires-in, --ttl <duration>", "how long it lasts", durationArgument, "24h")
     .option(
       "--uses <count>",
       "how many hosts may use it; more than 1 needs --pattern",
@@ -39,21 +39,22 @@ export function addEnrollTokenCommands(program: Command): void {
       });
     });
 
-  verb(noun, "list", { does: "List the tokens that can still be used" }).action(async (options) =>
-    show(options, await (await server()).listEnrollTokens(), ({ tokens }) => {
-      if (tokens.length === 0) return remark("No enrolment token can be used now.");
-      printTable(
-        ["ID", "PATTERN", "USES LEFT", "REPLACES", "EXPIRES", "CREATED BY"],
-        tokens.map((token) => [
-          token.id,
-          token.pattern,
-          `${token.uses_left} of ${token.uses}`,
-          token.replace ? "yes" : "no",
-          relativeTime(token.expires_at),
-          token.created_by,
-        ]),
-      );
-    })
+  verb(noun, "list", { does: "List the tokens that can still be used", isDefault: true }).action(
+    async (options) =>
+      show(options, await (await server()).listEnrollTokens(), ({ tokens }) => {
+        if (tokens.length === 0) return remark("No enrolment token can be used now.");
+        printTable(
+          ["ID", "PATTERN", "USES LEFT", "REPLACES", "EXPIRES", "CREATED BY"],
+          tokens.map((token) => [
+            token.id,
+            token.pattern,
+            `${token.uses_left} of ${token.uses}`,
+            token.replace ? "yes" : "no",
+            relativeTime(token.expires_at),
+            token.created_by,
+          ]),
+        );
+      }),
   );
 
   verb(noun, "revoke <id>", { does: "Revoke a token. Hosts that used it stay.", example: "ID" })

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { formatBytes } from "../lib/bytes.ts";
+import { countArgument } from "../lib/command_line.ts";
 import { confirm, interactive } from "../lib/prompts.ts";
-import { paint, print, printTable, relativeTime } from "../lib/terminal.ts";
+import { paint, print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { listSome } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 
 /** Adds the commands that undo what Muster did to one file on one host. */
 export function addSnapshotCommands(noun: Command): void {
@@ -11,11 +12,11 @@ export function addSnapshotCommands(noun: Command): void {
     does: "List what files were before Muster changed them",
     example: "web-1 /etc/nginx",
   })
-    .option("--limit <n>", "how many to list (default: 100)", Number)
+    .option("--limit <count>", "how many to list (default: 100)", countArgument)
     .action(async (id: string, path: string | undefined, options) => {
       const listing = await (await server()).listSnapshots({ id, path, limit: options.limit });
       show(options, listing, ({ snapshots, total }) => {
-        if (total === 0) return print(`${id} has no such snapshot.`);
+        if (total === 0) return remark(`${id} has no such snapshot.`);
         printTable(
           ["SNAPSHOT", "TAKEN", "PATH", "WAS", "CHANGED BY"],
           snapshots.map(({ id, taken_at, path, existed, size, mode, resource }) => [
@@ -28,7 +29,7 @@ export function addSnapshotCommands(noun: Command): void {
             resource,
           ]),
         );
-        if (total > snapshots.length) print(paint("dim", `and ${total - snapshots.length} older`));
+        remarkOnRest(snapshots.length, total);
       });
     });
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Client } from "../client/client.ts";
 import { timestamp } from "../lib/clock.ts";
-import { countArgument, durationArgument } from "../lib/command_line.ts";
+import { countArgument, durationArgument, timeArgument } from "../lib/command_line.ts";
 import { parseDuration } from "../lib/duration.ts";
 import { confirm, misuse } from "../lib/prompts.ts";
 import { print, printJson, printTable } from "../lib/terminal.ts";
@@ -19,7 +19,7 @@ export function addEnvoysCommands(program: Command): void {
 }
 
 function addReading(noun: Command): void {
-  verb(noun, "list", { does: "List the fleet", example: "--include-revoked" })
+  verb(noun, "list", { does: "List the fleet", isDefault: true, example: "--include-revoked" })
     .option("--include-revoked", "list revoked envoys too")
     .action(async (options) => {
       const whole = await wholeFleet(await server(), options.includeRevoked);
@@ -83,7 +83,11 @@ function addChanging(noun: Command): void {
       new Option("--for <duration>", "for how long").argParser(durationArgument)
         .conflicts(["until", "clear"]),
     )
-    .addOption(new Option("--until <time>", "until an RFC 3339 time").conflicts("clear"))
+    .addOption(
+      new Option("--until <time>", "until an RFC 3339 time").argParser(timeArgument).conflicts(
+        "clear",
+      ),
+    )
     .option("--clear", "end it now")
     .action(async (id: string, options) => {
       const until = options.for

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import { timestamp } from "../lib/clock.ts";
 import { countArgument } from "../lib/command_line.ts";
+import { parseDuration } from "../lib/duration.ts";
 import { printJson } from "../lib/terminal.ts";
 import { server, verb } from "./define.ts";
 
@@ -8,7 +10,7 @@ export function addExportCommands(program: Command): void {
   const noun = program.command("export").description("Print records for other systems, as JSON");
 
   verb(noun, "siem", { does: "What each resource did", example: "--envoy web-1 --limit 100" })
-    .option("--since <time>", "an RFC 3339 time (default: 24 hours ago)")
+    .option("--since <when>", "a duration, or an RFC 3339 time (default: 24h)", sinceArgument)
     .option("--envoy <hostname>", "only this host's")
     .option("--after <cursor>", "only what follows the event with this cursor")
     .option("--limit <count>", "how many, up to 10000 (default: 1000)", countArgument)
@@ -29,4 +31,10 @@ export function addExportCommands(program: Command): void {
     .action(async ({ findings, framework }) =>
       printJson(await (await server()).exportOscal({ findings, framework }))
     );
+}
+
+/** As `audit list` takes it. The route takes only a time. */
+function sinceArgument(text: string): string {
+  const ago = parseDuration(text);
+  return ago === undefined ? text : timestamp(Date.now() - ago);
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { InventoryEntry } from "../contract/traits.ts";
-import { examples } from "../lib/command_line.ts";
+import { examples, repeatedArgument } from "../lib/command_line.ts";
 import { csvLine } from "../lib/csv.ts";
 import { print, printJson, printTable, remark } from "../lib/terminal.ts";
 import { server } from "./define.ts";
@@ -15,10 +15,13 @@ interface Options {
 }
 
 export function addInventoryCommand(program: Command): void {
-  const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   program.command("inventory").description("List hosts by their traits")
-    .option("--where <path=value>", "only hosts with this trait; repeat to narrow", repeated)
-    .option("--show <paths>", "the traits to show, with commas between them", repeated)
+    .option(
+      "--where <path=value>",
+      "only hosts with this trait; repeat to narrow",
+      repeatedArgument,
+    )
+    .option("--show <paths>", "the traits to show, with commas between them", repeatedArgument)
     .option("--json", "print the server's response as JSON")
     .addOption(new Option("--csv", "print CSV for a spreadsheet").conflicts("json"))
     .addHelpText(

@@ -17,7 +17,11 @@ export function addLoginCommands(program: Command): void {
       new Option("--ca-fingerprint <sha256>", "or that authority's fingerprint")
         .argParser(fingerprintArgument).conflicts("ca"),
     )
-    .option("--expires-in <duration>", "how long the token lasts (default: 30d)", durationArgument)
+    .option(
+      "--ttl, --expires-in <duration>",
+      "how long the token lasts (default: 30d)",
+      durationArgument,
+    )
     .addHelpText("after", examples("muster login muster.example.org:8443 --ca ca.pem -u ann"))
     .action(async (url: string | undefined, options) => {
       await (await import("./sign_in.ts")).login(url, options);

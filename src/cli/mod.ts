@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addApiCommand } from "./api.ts";
 import { addAskCommand } from "./ask.ts";
 import { addAgentCommands } from "./agent.ts";
 import { addAuditCommands } from "./audit.ts";
@@ -66,4 +67,5 @@ export function addOperatorCommands(
   addUsersCommands(program);
   addTokensCommands(program);
   addLoginCommands(program);
+  addApiCommand(program);
 }

@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { EVENT_TYPES } from "../contract/events.ts";
+import { countArgument } from "../lib/command_line.ts";
 import { confirm } from "../lib/prompts.ts";
 import { paint, print, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 
 const COLOURS = { pending: "yellow", delivered: "green", failed: "red" } as const;
 
@@ -52,8 +53,8 @@ export function addNotifyCommands(program: Command): void {
   verb(noun, "deliveries", { does: "List deliveries, newest first", example: "--state failed" })
     .addOption(new Option("--state <state>", "only those").choices(Object.keys(COLOURS)))
     .option("--target <name>", "only those to this target")
-    .option("--before <id>", "only those older than this one")
-    .option("--limit <count>", "how many (default: 50)")
+    .option("--before <id>", "only those older than this one", countArgument)
+    .option("--limit <count>", "how many (default: 50)", countArgument)
     .action(async ({ state, target, before, limit, ...options }) => {
       const answer = await (await server()).listDeliveries({ state, target, before, limit });
       show(options, answer, ({ deliveries }) => {
@@ -93,7 +94,7 @@ export function addNotifyCommands(program: Command): void {
     });
 
   verb(noun, "conditions", { does: "List what was raised and has not cleared" })
-    .option("--limit <count>", "how many (default: 50)")
+    .option("--limit <count>", "how many (default: 50)", countArgument)
     .action(async (options) => {
       const answer = await (await server()).listConditions({ limit: options.limit });
       show(options, answer, ({ total, conditions }) => {
@@ -102,7 +103,7 @@ export function addNotifyCommands(program: Command): void {
           ["SINCE", "EVENT", "SUMMARY"],
           conditions.map(({ since, type, summary }) => [relativeTime(since), type, summary]),
         );
-        if (total > conditions.length) remark(`and ${total - conditions.length} more`);
+        remarkOnRest(conditions.length, total);
       });
     });
 }

@@ -1,14 +1,18 @@
 import { type Command, Option } from "commander";
 import { CONVERGENCE } from "../contract/envoys.ts";
 import { CONDITIONS, ENVOY_ORDERS } from "../contract/overview.ts";
-import { countArgument, durationArgument } from "../lib/command_line.ts";
+import {
+  countArgument,
+  durationArgument,
+  offsetArgument,
+  repeatedArgument,
+} from "../lib/command_line.ts";
 import { print, printFacts, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { listSome } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 
 export function addFleetCommands(program: Command): void {
   const noun = program.command("fleet").description("Look at the fleet as a whole");
-  const more = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
   verb(noun, "summary", { does: "Count envoys by status", isDefault: true }).action(async (
     options,
@@ -23,11 +27,11 @@ export function addFleetCommands(program: Command): void {
   verb(noun, "search [text]", { does: "Find envoys", example: "web --where os.family=debian" })
     .addOption(new Option("--status <status>", "only those with it").choices(CONVERGENCE))
     .addOption(new Option("--condition <name>", "only those in it").choices(CONDITIONS))
-    .option("--tag <tag>", "only those with it; may be repeated", more)
-    .option("--where <path=value>", "only those with this trait; may be repeated", more)
+    .option("--tag <tag>", "only those with it; may be repeated", repeatedArgument)
+    .option("--where <path=value>", "only those with this trait; may be repeated", repeatedArgument)
     .addOption(new Option("--sort <order>", "what comes first").choices(ENVOY_ORDERS))
     .option("--limit <count>", "how many, up to 500 (default: 50)", countArgument)
-    .option("--offset <count>", "how many to skip", countArgument)
+    .option("--offset <count>", "how many to skip", offsetArgument)
     .action(async (q: string | undefined, { json, ...filter }) =>
       show({ json }, await (await server()).searchEnvoys({ q, ...filter }), ({ envoys, total }) => {
         if (total === 0) return remark("No envoy matches.");
@@ -37,7 +41,7 @@ export function addFleetCommands(program: Command): void {
             own,
           ) => [own.hostname, own.status, own.ipAddress, own.os, own.tags.join(", ")]),
         );
-        if (total > envoys.length) remark(`${envoys.length} of ${total} are shown.`);
+        remarkOnRest(envoys.length, total);
       })
     );
 

@@ -8,7 +8,7 @@ import { secondsArgument } from "./run_options.ts";
 export function addQueryCommand(program: Command): void {
   program.command("query <target> <trait_path>")
     .description("Have hosts collect a trait afresh. Exits 1 if a connected one does not answer.")
-    .option("--timeout <time>", "seconds, or such as 1m (default: 10)", secondsArgument)
+    .option("--timeout <duration>", "seconds, or such as 1m (default: 10)", secondsArgument)
     .option("--json", "print the server's response as JSON")
     .addHelpText("after", examples("muster query 'web-*' kernel.release"))
     .action(async (target, traitPath, { json, timeout }) => {

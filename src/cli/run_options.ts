@@ -1,5 +1,6 @@
 /** The arguments that the commands for tasks, workflows and queries have in common. */
 import { InvalidArgumentError } from "commander";
+import { timeoutArgument } from "../lib/command_line.ts";
 import { parseDuration, SECOND } from "../lib/duration.ts";
 
 /** The label of what the command line starts, unless `--operator` gives another. */
@@ -13,9 +14,7 @@ export function paramArgument(text: string, earlier: object = {}): object {
   return { ...earlier, [name]: before ? [...before, value] : value };
 }
 
-/** Reads `90` or `1m30s` as seconds. */
+/** Reads a `--timeout` for a route that takes whole seconds. */
 export function secondsArgument(text: string): number {
-  const ms = /^\d{1,9}$/.test(text) ? Number(text) * SECOND : parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError("Give seconds, or a duration such as 5m.");
-  return Math.ceil(ms / SECOND);
+  return text === "0" ? 0 : Math.ceil(parseDuration(timeoutArgument(text))! / SECOND);
 }

@@ -1,9 +1,8 @@
 import { Argument, type Command } from "commander";
-import { countArgument } from "../lib/command_line.ts";
+import { countArgument, offsetArgument } from "../lib/command_line.ts";
 import { confirm } from "../lib/prompts.ts";
 import { print, printJson, printTable, remark } from "../lib/terminal.ts";
-import { count } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 import { fieldsFrom, listArgument, withFieldOptions } from "./sandgorgon_fields.ts";
 import { printAsset, printEvent, stateSpan } from "./sandgorgon_views.ts";
 
@@ -15,8 +14,8 @@ export function addAssetCommands(noun: Command): void {
     .alias("search")
     .option("--state <state>", "only those in this state")
     .option("--tag <name>", "only those with this tag; may be repeated", listArgument)
-    .option("--limit <number>", "at most so many (default: 1000)", countArgument)
-    .option("--offset <number>", "after so many", Number)
+    .option("--limit <count>", "at most so many (default: 1000)", countArgument)
+    .option("--offset <count>", "after so many", offsetArgument)
     .action(async (q: string | undefined, { state, tag, limit, offset, ...options }) =>
       show(
         options,
@@ -37,9 +36,7 @@ export function addAssetCommands(noun: Command): void {
               tags.join(","),
             ]),
           );
-          if (total > assets.length) {
-            remark(`These are ${assets.length} of ${count(total, "asset")}.`);
-          }
+          remarkOnRest(assets.length, total);
         },
       )
     );

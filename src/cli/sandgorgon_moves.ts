@@ -15,7 +15,7 @@ import { readText } from "./reading.ts";
 import { fieldsFrom, listArgument, withFieldOptions } from "./sandgorgon_fields.ts";
 import { printEvent, stateSpan } from "./sandgorgon_views.ts";
 
-const WAIT = ["--wait", "follow it to its end, and exit with 1 if it fails"] as const;
+const WAIT = ["--follow, --wait", "follow it to its end, and exit with 1 if it fails"] as const;
 const CONFIRM = "--confirm-serial";
 
 export function addMoveCommands(noun: Command): void {

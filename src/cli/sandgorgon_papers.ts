@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import type { Command } from "commander";
 import type { WipeCertificate } from "../contract/sandgorgon_certificate.ts";
-import { countArgument } from "../lib/command_line.ts";
+import { countArgument, offsetArgument } from "../lib/command_line.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { print, printFacts, printJson, printTable, remark } from "../lib/terminal.ts";
 import { count, decodeText } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 import { printAsset, printEvent } from "./sandgorgon_views.ts";
 import { save } from "./saving.ts";
 
@@ -31,8 +31,8 @@ export function addPaperCommands(noun: Command): void {
     does: "List the certificates, or those of one machine or disk",
     example: "7XK2Q93",
   })
-    .option("--limit <number>", "at most so many (default: 1000)", countArgument)
-    .option("--offset <number>", "after so many", Number)
+    .option("--limit <count>", "at most so many (default: 1000)", countArgument)
+    .option("--offset <count>", "after so many", offsetArgument)
     .action(async (q: string | undefined, { limit, offset, json }) =>
       show(
         { json },
@@ -45,7 +45,7 @@ export function addPaperCommands(noun: Command): void {
               { id, issued_at, asset, category, disks },
             ) => [id, issued_at.slice(0, 10), asset.serial, category, String(disks.length)]),
           );
-          if (total > certificates.length) remark(`These are ${certificates.length} of ${total}.`);
+          remarkOnRest(certificates.length, total);
         },
       )
     );

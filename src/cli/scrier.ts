@@ -8,7 +8,7 @@ import { OUTPUT_OPTION, save } from "./saving.ts";
 
 const PORT = ["-p, --port <port>", "the port on the host's loopback", countArgument] as const;
 const KEY = ["-i, --key <file>", "an SSH key of yours, or its .pub file"] as const;
-const LIMIT = ["--limit <n>", "how many to show", countArgument] as const;
+const LIMIT = ["--limit <count>", "how many to show", countArgument] as const;
 
 export function addScrierCommands(program: Command): void {
   const noun = program.command("scrier").description("Open a shell or a desktop on a host");
@@ -34,7 +34,8 @@ export function addScrierCommands(program: Command): void {
     .addHelpText("after", examples("muster scrier forward win-1 --listen 13389"))
     .action(async (host, options) => (await import("./scrier_forward.ts")).forward(host, options));
 
-  verb(noun, "sessions", { does: "List your sessions, the open ones first" }).option(...LIMIT)
+  verb(noun, "sessions", { does: "List your sessions, the open ones first", isDefault: true })
+    .option(...LIMIT)
     .action(async (options) =>
       show(
         options,

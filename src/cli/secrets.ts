@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { SecretsStatus } from "../contract/secrets.ts";
 import { confirm, interactive } from "../lib/prompts.ts";
-import { paint, print, printFacts, printTable } from "../lib/terminal.ts";
+import { paint, print, printFacts, printTable, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
 import { server, show, verb } from "./define.ts";
 import type { OpenOffline, SecretsSession, StdinOptions } from "./secrets_session.ts";
@@ -43,10 +43,12 @@ export function addSecretsCommands(program: Command, offline: OpenOffline): void
       });
     });
 
-  verb(noun, "list", { does: "List the paths of the secrets" }).action(async (options) =>
+  verb(noun, "list", { does: "List the paths of the secrets", isDefault: true }).action(async (
+    options,
+  ) =>
     show(options, await (await begin(options)).api.listSecrets({}), ({ secrets }) => {
       if (secrets.length === 0) {
-        return print('There are none. Store one with "muster secrets set".');
+        return remark('There are none. Store one with "muster secrets set".');
       }
       printTable(
         ["PATH", "IN USE"],

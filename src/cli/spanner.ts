@@ -68,7 +68,7 @@ function addRosterCommands(bolt: Command): void {
     );
 
   verb(bolt, "invite", { does: "Make an invite for one server", example: "--out invite.txt" })
-    .option("--ttl <duration>", "how long it is good for", durationArgument, "24h")
+    .option("--expires-in, --ttl <duration>", "how long it is good for", durationArgument, "24h")
     .option("--output, --out <path>", "save it there, readable by you alone")
     .action(async (options) => {
       const ttl_seconds = Math.ceil(parseDuration(options.ttl)! / SECOND);
@@ -99,7 +99,7 @@ function addRosterCommands(bolt: Command): void {
   bolt.command("add <bolt-id>").description("Print a server.yaml for a new bolt")
     .requiredOption("--addr <host:port>", "where its API will be", addressArgument)
     .requiredOption("--patterns <globs>", "the hostnames that it will own, with commas between")
-    .option("--output <path>", "save it there")
+    .option("-o, --output <path>", "save it there")
     .addHelpText(
       "after",
       examples('muster spanner bolt add eu --addr eu.example.org:8443 --patterns "*.eu"'),

@@ -12,7 +12,9 @@ import { addPoolqCommands } from "./swarm_poolq.ts";
 export function addSwarmCommands(program: Command): void {
   const swarm = program.command("swarm").description("Content that envoys pass among themselves");
 
-  verb(swarm, "status", { does: "List the envoys in the swarm" }).action(async (options) =>
+  verb(swarm, "status", { does: "List the envoys in the swarm", isDefault: true }).action(async (
+    options,
+  ) =>
     show(options, await (await server()).swarmStatus({ limit: 5000 }), (status) => {
       if (status.total === 0) return remark("No envoy is in the swarm. See swarm.enabled.");
       printTable(

@@ -22,7 +22,7 @@ export function addFilecastCommands(noun: Command): void {
     .requiredOption("--target <target>", "the hosts, also those that come to match it later")
     .option("--dest <path>", "where to put it; it may use {{ hostname }}")
     .option("--mode <octal>", "that file's mode (default: 0644)")
-    .option("--detach", "print its digest once the server has it, and do not wait")
+    .option("--no-wait, --detach", "print its digest once the server has it, and do not wait")
     .action(async (path: string, { json, detach, ...request }) => {
       const client = await server();
       const { sha256 } = await upload(client, path, request);

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { FolderKind } from "../contract/swarm_sync.ts";
 import { formatBytes } from "../lib/bytes.ts";
-import { countArgument } from "../lib/command_line.ts";
+import { countArgument, offsetArgument } from "../lib/command_line.ts";
 import { paint, printTable, relativeTime, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { server, show, verb } from "./define.ts";
+import { remarkOnRest, server, show, verb } from "./define.ts";
 
 export function addFolderCommands(swarm: Command): void {
   add(swarm.command("longdrawer").description("People's synced folders"), "longdrawer");
@@ -42,7 +42,7 @@ function add(noun: Command, kind: FolderKind): void {
     example: "web-1 ada",
   })
     .option("--limit <count>", "at most this many (default: 500)", countArgument)
-    .option("--offset <count>", "after this many", countArgument)
+    .option("--offset <count>", "after this many", offsetArgument)
     .action(async (id, user, { json, limit, offset }) => {
       const list = await (await server())[`${kind}Files`]({ id, user, limit, offset });
       show({ json }, list, ({ total, files }) => {
@@ -54,7 +54,7 @@ function add(noun: Command, kind: FolderKind): void {
             relativeTime(own.modified_at),
           ]),
         );
-        if (files.length < total) remark(`${files.length} of ${total}. See --offset.`);
+        remarkOnRest(files.length, total);
       });
     });
 }

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command } from "commander";
+import { offsetArgument } from "../lib/command_line.ts";
 import { paint, print, printFacts, relativeTime } from "../lib/terminal.ts";
 import { server, show, verb } from "./define.ts";
 
@@ -52,8 +53,8 @@ export function addPoolqCommands(noun: Command): void {
   );
 
   verb(noun, "read <topic>", { does: "Print a topic's messages, verifying each", example })
-    .option("--from <seq>", "the first (default: 1)", seqArgument)
-    .option("--to <seq>", "the last (default: 0, the head)", seqArgument)
+    .option("--from <seq>", "the first (default: 1)", offsetArgument)
+    .option("--to <seq>", "the last (default: 0, the head)", offsetArgument)
     .action(async (topic_id: string, { json, ...range }) => {
       const page = await (await server()).topicRange({ topic_id, ...range });
       (await import("../swarm/messages.ts")).verifyPage(page, topic_id.toLowerCase());
@@ -74,9 +75,4 @@ export function addPoolqCommands(noun: Command): void {
     topic_id,
     options,
   ) => show(options, await (await server()).unblockTopic({ topic_id }), () => print("Unblocked.")));
-}
-
-function seqArgument(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a message's number.");
-  return Number(text);
 }

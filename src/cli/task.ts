@@ -22,7 +22,7 @@ export function addTaskCommands(program: Command): void {
     .option("--name <task>", "run this task definition; its target is then the default")
     .option("--param <name=value>", "a parameter of the definition; may be repeated", paramArgument)
     .option(
-      "--timeout <time>",
+      "--timeout <duration>",
       "for each host: seconds, or such as 5m (default: 60)",
       secondsArgument,
     )
@@ -67,7 +67,7 @@ export function addTaskCommands(program: Command): void {
     );
 
   verb(noun, "show <id>", { does: "Show a run and its output", example: "3f2a9c1e --follow" })
-    .option("--follow", "wait for its end, and exit 1 unless every host succeeded")
+    .option("--wait, --follow", "wait for its end, and exit 1 unless every host succeeded")
     .action(async (id, { json, follow }) => {
       const client = await tasks();
       if (follow) return await (await following()).followToEnd(client, id, { json });
@@ -115,7 +115,7 @@ function starting(command: Command): Command {
     .option("--dry-run", "list the hosts, and run nothing")
     .option("--force", "skip the server's guardrail")
     .option("--operator <label>", "a label for the run")
-    .option("--detach", "print the run's id, and do not wait");
+    .option("--no-wait, --detach", "print the run's id, and do not wait");
 }
 
 function wholeArgument(text: string): number {

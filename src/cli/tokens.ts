@@ -10,7 +10,7 @@ export function addTokensCommands(program: Command): void {
 
   verb(noun, "create <name>", { does: "Print a new token, this once", example: "ci --user deploy" })
     .option("--user <user>", "its owner, whom the local admin must name")
-    .option("--expires-in <duration>", "how long it lasts (default: 90d)", durationArgument)
+    .option("--ttl, --expires-in <duration>", "how long it lasts (default: 90d)", durationArgument)
     .action(async (name: string, options) => {
       const { user, expiresIn: expires_in } = options;
       show(
@@ -23,7 +23,7 @@ export function addTokensCommands(program: Command): void {
       );
     });
 
-  verb(noun, "list", { does: "List your tokens; for the local admin, everyone's" })
+  verb(noun, "list", { does: "List your tokens; for the local admin, everyone's", isDefault: true })
     .option("--user <user>", "that user's instead, for an admin")
     .action(async (options) => {
       const api = await server();

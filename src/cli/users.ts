@@ -9,7 +9,7 @@ export function addUsersCommands(program: Command): void {
   const noun = program.command("users").description("Manage who may use the console and the API");
   const role = (): Option => new Option("--role <role>", "what they may do").choices(ROLES);
 
-  verb(noun, "list", { does: "List users" }).action(async (options) =>
+  verb(noun, "list", { does: "List users", isDefault: true }).action(async (options) =>
     show(options, await (await server()).listUsers(), ({ users }) => {
       if (users.length === 0) return remark('No users yet. "muster users create NAME" makes one.');
       printTable(

@@ -17,7 +17,7 @@ export function addWorkflowCommands(program: Command): void {
     .option("--target <target>", "in place of the workflow's")
     .option("--param <name=value>", "a parameter of the workflow; may be repeated", paramArgument)
     .option("--operator <label>", "a label for the run", OPERATOR)
-    .option("--detach", "print the run's id, and do not wait")
+    .option("--no-wait, --detach", "print the run's id, and do not wait")
     .action(async (name, { json, detach, param, ...options }) => {
       const client = await server();
       const started = await client.runWorkflow({ name, params: param, ...options });
@@ -33,7 +33,7 @@ export function addWorkflowCommands(program: Command): void {
     );
 
   verb(noun, "show <id>", { does: "Show a run, step by step", example: "3f2a9c1e --follow" })
-    .option("--follow", "wait for its end, and exit 1 unless every host succeeded")
+    .option("--wait, --follow", "wait for its end, and exit 1 unless every host succeeded")
     .action(async (id, { json, follow }) => {
       const client = await server();
       if (follow) return await (await following()).followWorkflow(client, id, { json });

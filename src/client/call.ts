@@ -70,7 +70,7 @@ export async function call<R extends Route>(
   return (isMedia(route.response) ? toResponse(response) : await json(response)) as ResponseOf<R>;
 }
 
-function toResponse(response: IncomingMessage): Response {
+export function toResponse(response: IncomingMessage): Response {
   const headers = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
   return new Response(ReadableStream.from(response), { status: response.statusCode, headers });
 }

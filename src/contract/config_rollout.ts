@@ -61,7 +61,9 @@ export const configRolloutApi = {
     path: "/api/v1/config/rollout",
     summary: "Show how far a publish has come",
     access: "fleet.read",
-    query: z.object({ version: queryInteger.optional().describe("Default: the latest") }),
+    query: z.object({
+      version: queryInteger.optional().describe("Default: the last that was not a rollback"),
+    }),
     response: rolloutProgress,
   }),
   promoteRollout: route({

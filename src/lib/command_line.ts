@@ -96,6 +96,31 @@ export function countArgument(text: string): number {
   return Number(text);
 }
 
+/** Reads an argument such as `--offset 0`. */
+export function offsetArgument(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 0.");
+  return Number(text);
+}
+
+/** Checks a `--timeout`, and gives it as a duration. A bare number is of seconds. */
+export function timeoutArgument(text: string): string {
+  const duration = /^\d+$/.test(text) ? `${text}s` : text;
+  if (parseDuration(duration)) return duration;
+  throw new InvalidArgumentError("Give seconds, or a duration such as 5m.");
+}
+
+/** Checks an argument such as `--until`, and keeps it as typed. */
+export function timeArgument(text: string): string {
+  const sound = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/.test(text);
+  if (sound && !Number.isNaN(Date.parse(text))) return text;
+  throw new InvalidArgumentError("Give an RFC 3339 time such as 2030-01-31T18:00:00Z.");
+}
+
+/** Gathers the values of an option that may be repeated. */
+export function repeatedArgument(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 /** Reads an argument such as `--ca-fingerprint`, as lower-case hex. */
 export function fingerprintArgument(text: string): string {
   const hex = parseFingerprint(text);

@@ -35,8 +35,9 @@ export function printJson(value: unknown): void {
   console.log("%s", json);
 }
 
-/** Prints rows in aligned columns, under a heading if there is one. */
+/** Prints rows in aligned columns, under any heading. A heading never stands alone. */
 export function printTable(heading: string[] | undefined, rows: Span[][]): void {
+  if (heading && rows.length === 0) return remark("There is nothing to list.");
   const head = heading ? [heading.map((title) => paint("dim", title))] : [];
   const table = [...head, ...rows].map((row) => row.map(oneLine));
   const widths: number[] = [];

@@ -85,6 +85,7 @@ export function defineEnvoyCommands(envoy: Command): Command {
 
   command("scan", "Run this host's security scanners now, and print what they found", "lynis")
     .argument("[scanners...]", "lynis, debsecan, clamav, rkhunter or aide (default: all it has)")
+    .option("--json", "print it as JSON, which is also the default")
     .action(async (names) => (await import("./scan.ts")).scan(await state(), names));
 
   command("apply", "Converge on configcrate files, with no server", "nginx.yaml --dry-run")

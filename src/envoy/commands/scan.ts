@@ -1,4 +1,4 @@
-import { MusterError } from "../../lib/errors.ts";
+import { misuse } from "../../lib/prompts.ts";
 import { shutdownSignal } from "../../lib/shutdown.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { printJson, remark } from "../../lib/terminal.ts";
@@ -13,10 +13,7 @@ export async function scan(state: StateFolder, names: string[]): Promise<void> {
   const known = Object.keys(SCANNERS);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) {
-    throw new MusterError(
-      "invalid",
-      `there is no scanner "${unknown}"${didYouMean(unknown, known)}`,
-    );
+    throw misuse(`there is no scanner "${unknown}"${didYouMean(unknown, known)}`);
   }
   Deno.mkdirSync(state.path, { recursive: true, mode: 0o700 });
   const signal = shutdownSignal();

@@ -1,6 +1,6 @@
 /** The commands with which people on a host use the swarm. Each loads its code only when run. */
 import type { Command } from "commander";
-import { countArgument, durationArgument } from "../../lib/command_line.ts";
+import { countArgument, durationArgument, repeatedArgument } from "../../lib/command_line.ts";
 import { printing, type State, verb } from "./define.ts";
 import { addFolders } from "./folders.ts";
 import { addGitback } from "./gitback.ts";
@@ -63,7 +63,7 @@ function addCurator(noun: Command, state: State): void {
     .option(
       "--tag <tag>",
       "set this tag too; may be repeated",
-      (tag, all: string[] = []) => [...all, tag],
+      repeatedArgument,
     )
     .action(async (reference, path, options) =>
       (await code()).push(await state(), { reference, path }, options)

@@ -306,7 +306,7 @@ export class Configuration {
     const state = how === "rollback" ? "rolled_back" : "superseded";
     const reason = remarks?.reason ?? `${actor.name} made version ${added.version}, by a ${how}`;
     rollouts.close(tx, { state, reason });
-    if (how !== "rollback") rollouts.begin(tx, added, launch);
+    rollouts.begin(tx, added, launch);
   }
 
   async #writeLive(files: TreeFiles): Promise<void> {

@@ -41,11 +41,12 @@ export interface Launch extends Pick<store.Rollout, "canary" | "batch" | "timeou
 
 /** Longer than an envoy waits between two attempts to reach a server that was away. */
 const RECONNECT_MS = 20 * SECOND;
-const LATEST = Number.MAX_SAFE_INTEGER;
 
 /** The latest rollout. Its every step is committed first, so a restart takes it up where it was. */
 export class Rollouts {
-  #open: { rollout: store.Rollout; members: Map<string, store.Member> } | undefined;
+  #open:
+    | { rollout: store.Rollout; members: Map<string, store.Member>; ofRollback: boolean }
+    | undefined;
   #reconnectingUntil = 0;
 
   constructor(private readonly deps: Deps) {
@@ -60,13 +61,14 @@ export class Rollouts {
     }
   }
 
+  /** Never a rollback's, which is kept only so that it can be followed by its version. */
   get current(): Readonly<store.Rollout> | undefined {
-    return this.#open?.rollout;
+    return this.#open?.ofRollback ? undefined : this.#open?.rollout;
   }
 
   /** Of the latest, open or closed. */
   get state(): RolloutState | null {
-    return (this.current ?? store.closedProgress(this.deps.db, LATEST))?.state ?? null;
+    return (this.current ?? store.lastClosedProgress(this.deps.db))?.state ?? null;
   }
 
   /** Whether an envoy has been given the version that is being staged. */
@@ -112,7 +114,11 @@ export class Rollouts {
   }
 
   /** Begins the rollout of a version that `tx` adds, over the one before it. */
-  begin(tx: Tx, { version, origin }: Version, { affected, firstWave, ...terms }: Launch): void {
+  begin(
+    tx: Tx,
+    { version, origin, kind }: Version,
+    { affected, firstWave, ...terms }: Launch,
+  ): void {
     const now = this.deps.clock();
     const staged = firstWave.length > 0;
     const rollout: store.Rollout = {
@@ -124,7 +130,7 @@ export class Rollouts {
       wave: Number(staged),
       ...staged
         ? { state: "staging", deadline: now + terms.timeout_ms }
-        : this.#released(affected.length > 0 && version > 1),
+        : this.#released(affected.length > 0 && version > 1 && kind !== "rollback"),
     };
     const first = new Set(firstWave);
     const members = affected.map((envoy): store.Member => ({
@@ -142,7 +148,7 @@ export class Rollouts {
   /** Ends the latest rollout, because `tx` adds another version. */
   close(tx: Tx, { state, reason }: { state: "rolled_back" | "superseded"; reason: string }): void {
     if (!this.#open) return;
-    const progress = this.progress();
+    const progress = this.progress(this.#open.rollout.version);
     const wasDone = progress.state === "complete" && progress.settled && state === "superseded";
     const ending = wasDone ? {} : { state, reason };
     store.closeRollout(tx, { ...progress, ...ending, settled: true, deadline: null });
@@ -150,13 +156,15 @@ export class Rollouts {
   }
 
   /** Of the rollout that was the latest at a version. Throws a 404 if there was none. */
-  progress(version: number = LATEST): RolloutProgress {
+  progress(version: number | undefined = this.current?.version): RolloutProgress {
     const { db, runs } = this.deps;
-    if (this.#open && this.#open.rollout.version <= version) {
+    if (this.#open && version !== undefined && this.#open.rollout.version <= version) {
       const viewpoint = this.#viewpoint();
       return progressOf(this.#open.rollout, this.#survey(viewpoint), { runs, now: viewpoint.now });
     }
-    const closed = store.closedProgress(db, version);
+    const closed = version === undefined
+      ? store.lastClosedProgress(db)
+      : store.closedProgress(db, version);
     if (closed) return closed;
     throw new MusterError("notFound", "there is no such rollout");
   }
@@ -231,7 +239,11 @@ export class Rollouts {
   }
 
   #hold(rollout: store.Rollout, members: readonly store.Member[]): void {
-    this.#open = { rollout, members: new Map(members.map((own) => [own.envoy_id, own])) };
+    this.#open = {
+      rollout,
+      members: new Map(members.map((own) => [own.envoy_id, own])),
+      ofRollback: store.isRollback(this.deps.db, rollout.version),
+    };
   }
 
   #survey(viewpoint: Viewpoint): Survey {

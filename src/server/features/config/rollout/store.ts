@@ -2,7 +2,7 @@ import type { RolloutProgress, RolloutState } from "../../../../contract/config_
 import type { Reader } from "../../../platform/database/connection.ts";
 import type { Tx } from "../../../platform/database/database.ts";
 
-/** How one publish or reload reaches its envoys. */
+/** How one version reaches its envoys. */
 export interface Rollout {
   version: number;
   base_version: number;
@@ -68,13 +68,26 @@ export function closeRollout(tx: Tx, last: RolloutProgress): void {
   tx.run("DELETE FROM config_rollout_envoys");
 }
 
-/** The last word on the closed rollout that was under way at a version, or on the latest. */
+/** The last word on the closed rollout that was under way at a version. */
 export function closedProgress(db: Reader, version: number): RolloutProgress | undefined {
   const row = db.get<{ last_progress: string | null }>(
     "SELECT last_progress FROM config_rollouts WHERE version <= ? ORDER BY version DESC LIMIT 1",
     version,
   );
   return row?.last_progress ? JSON.parse(row.last_progress) : undefined;
+}
+
+/** The same, of the last publish or reload. */
+export function lastClosedProgress(db: Reader): RolloutProgress | undefined {
+  const last = db.get<{ version: number }>(
+    "SELECT version FROM config_versions WHERE kind != 'rollback' ORDER BY version DESC LIMIT 1",
+  );
+  return last && closedProgress(db, last.version);
+}
+
+export function isRollback(db: Reader, version: number): boolean {
+  const sql = "SELECT 1 FROM config_versions WHERE version = ? AND kind = 'rollback'";
+  return db.get(sql, version) !== undefined;
 }
 
 /** Whether it is staged, and waits for an operator. */
