@@ -1,6 +1,6 @@
 /** How the fleet stands against the controls of frameworks, and the reports that show it. */
 import { z } from "zod/v4";
-import { pageLimit, queryFlag, queryInteger, sha256Hex, time } from "./fields.ts";
+import { pageLimit, pageOffset, queryFlag, sha256Hex, time } from "./fields.ts";
 import { route } from "./route.ts";
 
 /** Worst first, which is also how hosts combine into a control's status. */
@@ -121,7 +121,7 @@ export const complianceApi = {
     access: "audit.read",
     query: z.object({
       limit: pageLimit(100, 5000),
-      offset: queryInteger.refine((offset) => offset >= 0, "must be at least 0").default(0),
+      offset: pageOffset,
     }),
     response: control.extend({
       framework: z.object({ slug: z.string(), title: z.string() }),

@@ -1,6 +1,6 @@
 import { z } from "zod/v4";
 import { DRIFT } from "./drift.ts";
-import { givenTime, pageLimit, queryFlag, queryInteger, time } from "./fields.ts";
+import { givenTime, pageLimit, pageOffset, queryFlag, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { streamEditRules } from "./stream_edit.ts";
 import { notice, result } from "./stream_kinds.ts";
@@ -49,7 +49,7 @@ export const envoysApi = {
     query: z.object({
       includeRevoked: queryFlag,
       limit: pageLimit(500, 5000),
-      offset: queryInteger.refine((offset) => offset >= 0, "must be at least 0").default(0),
+      offset: pageOffset,
     }),
     response: z.object({
       envoys: z.array(envoy),

@@ -50,6 +50,9 @@ export function pageLimit(usual: number, most: number): z.ZodType<number, unknow
     .describe(`Default ${usual}, at most ${most}`);
 }
 
+export const pageOffset = queryInteger.refine((offset) => offset >= 0, "must be at least 0")
+  .default(0);
+
 export const problem = z.object({
   file: z.string(),
   line: z.int().optional(),

@@ -1,7 +1,7 @@
 /** The routes that look at the fleet as a whole. */
 import { z } from "zod/v4";
 import { CONVERGENCE, envoy } from "./envoys.ts";
-import { givenDuration, pageLimit, queryInteger, time } from "./fields.ts";
+import { givenDuration, pageLimit, pageOffset, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { runReport } from "./runs.ts";
 import { traitsApi } from "./traits.ts";
@@ -88,7 +88,7 @@ export const overviewApi = {
       sort: z.enum(ENVOY_ORDERS).default("hostname")
         .describe("The worst status, the longest unseen, the latest run or enrolment first"),
       limit: pageLimit(50, 500),
-      offset: queryInteger.refine((offset) => offset >= 0, "must be at least 0").default(0),
+      offset: pageOffset,
     }),
     response: z.object({
       envoys: z.array(foundEnvoy),

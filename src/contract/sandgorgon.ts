@@ -1,7 +1,7 @@
 /** Bare metal, from delivery to certified wipe. These routes need `sandgorgon.enabled`. */
 import { z } from "zod/v4";
 import { MIB } from "../lib/bytes.ts";
-import { hostname, pageLimit, queryFlag, queryInteger, time } from "./fields.ts";
+import { hostname, pageLimit, pageOffset, queryFlag, queryInteger, time } from "./fields.ts";
 import { eventsOf, route } from "./route.ts";
 import { asset, assetEvent, assetFields, assetState, textLine } from "./sandgorgon_assets.ts";
 import { bootApi } from "./sandgorgon_boot.ts";
@@ -15,7 +15,7 @@ export type PowerAction = typeof POWER_ACTIONS[number];
 
 const page = {
   limit: pageLimit(1000, 10_000),
-  offset: queryInteger.pipe(z.number().min(0)).default(0),
+  offset: pageOffset,
 };
 const assetList = z.object({
   assets: z.array(asset),

@@ -1,6 +1,6 @@
 /** Remote sessions: a shell or a desktop on a host, through its envoy. */
 import { z } from "zod/v4";
-import { pageLimit, queryInteger, time } from "./fields.ts";
+import { pageLimit, pageOffset, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { osUserName } from "./scrier_stream.ts";
 
@@ -97,7 +97,7 @@ export type OsUserMapping = z.output<typeof mapping>;
 
 const page = z.object({
   limit: pageLimit(50, 500),
-  offset: queryInteger.pipe(z.int().min(0)).default(0),
+  offset: pageOffset,
 });
 
 export const scrierApi = {

@@ -1,7 +1,7 @@
 /** The spanner as operators see it. A bolt's `{id}` may also be its key or its hostname. */
 import { z } from "zod/v4";
 import { envoy } from "./envoys.ts";
-import { pageLimit, queryFlag, queryInteger, time } from "./fields.ts";
+import { pageLimit, pageOffset, queryFlag, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { runReport } from "./runs.ts";
 import { admission, boltPatterns, card, facts, givenKey } from "./spanner_roster.ts";
@@ -91,7 +91,7 @@ export type OwnedEnvoy = z.output<typeof ownedEnvoy>;
 
 const pageQuery = z.object({
   limit: pageLimit(500, 5000),
-  offset: queryInteger.refine((offset) => offset >= 0, "must be at least 0").default(0),
+  offset: pageOffset,
 });
 const envoyPage = z.object({
   envoys: z.array(ownedEnvoy),

@@ -1,7 +1,7 @@
 /** The swarm's substrate: what the server tells each envoy, and what it hears back. */
 import { z } from "zod/v4";
 import { GIB } from "../lib/bytes.ts";
-import { pageLimit, queryInteger, sha256Hex } from "./fields.ts";
+import { pageLimit, pageOffset, sha256Hex } from "./fields.ts";
 import { route, type SpecialAccess } from "./route.ts";
 import { notice, question } from "./stream_kinds.ts";
 import { heldProject, projectListing } from "./swarm_gitback.ts";
@@ -141,7 +141,7 @@ export const swarmApi = {
     access: "fleet.read",
     query: z.object({
       limit: pageLimit(500, 5000),
-      offset: queryInteger.pipe(z.int().min(0)).default(0),
+      offset: pageOffset,
     }),
     response: z.object({
       subsystems: z.array(z.enum(SUBSYSTEMS)).describe("Those whose gates let any name in"),

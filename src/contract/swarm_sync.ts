@@ -1,6 +1,6 @@
 /** Longdrawer and lockbox: a person's folder, kept the same on each envoy that has their puddle. */
 import { z } from "zod/v4";
-import { pageLimit, queryInteger, time } from "./fields.ts";
+import { pageLimit, pageOffset, time } from "./fields.ts";
 import { route } from "./route.ts";
 import { question } from "./stream_kinds.ts";
 
@@ -87,7 +87,7 @@ export type FolderFleet = z.output<typeof fleet>;
 
 const paged = z.object({
   limit: pageLimit(500, 1000),
-  offset: queryInteger.pipe(z.int().min(0)).default(0),
+  offset: pageOffset,
 });
 const listed = z.object({
   envoy_id: z.string(),

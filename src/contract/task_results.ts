@@ -1,6 +1,6 @@
 /** A task run's results in portions that suit a page, however much its hosts printed. */
 import { z } from "zod/v4";
-import { pageLimit, queryInteger } from "./fields.ts";
+import { pageLimit, pageOffset } from "./fields.ts";
 import { route } from "./route.ts";
 import { TARGET_STATUSES, tasksApi, taskTarget } from "./tasks.ts";
 
@@ -21,7 +21,7 @@ export const taskResultsApi = {
     query: z.object({
       status: z.enum(TARGET_STATUSES).optional(),
       limit: pageLimit(20, 100),
-      offset: queryInteger.refine((offset) => offset >= 0, "must be at least 0").default(0),
+      offset: pageOffset,
     }),
     response: z.object({
       task: tasksApi.getTask.response.shape.task,
