@@ -32,6 +32,7 @@ export interface Account {
   home?: string;
   comment?: string;
   groups?: string[];
+  not_groups?: string[];
   /** `true`, or the commands. */
   sudo?: boolean | string[];
   ssh_keys?: string[];
@@ -49,7 +50,8 @@ export function userOf(crate: string): string | undefined {
 
 /** The resources that bring an account to its state. */
 export function accountResources(user: string, account: Account): Resource[] {
-  const { state, uid, shell, home, comment, groups = [], sudo, ssh_keys, remove_home } = account;
+  const { state, uid, shell, home, comment, sudo, ssh_keys, remove_home } = account;
+  const { groups = [], not_groups } = account;
   const keys = (keys: string[]): Resource =>
     part("keys", "authorized_key", { user, keys, exclusive: true });
   if (state !== "present") {
@@ -60,7 +62,9 @@ export function accountResources(user: string, account: Account): Resource[] {
   return [
     { ...part(ACCOUNT, "user", { user, uid, shell, home, comment }), continue_on_error: false },
     ...groups.map((group) => part(`group-${group}`, "group", { group })),
-    ...groups.length > 0 ? [part("groups", "user", { user, groups })] : [],
+    ...groups.length > 0 || not_groups
+      ? [part("groups", "user", { user, groups, not_groups })]
+      : [],
     ...ssh_keys ? [keys(ssh_keys)] : [],
     sudo
       ? part("sudo", "sudoers", { rule: ruleOf(user), user, nopasswd: true, commands })

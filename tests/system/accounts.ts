@@ -34,6 +34,11 @@ Deno.test("a new user gets a group, a key and a job in one run, as a dry run pre
 
   await bench.one({ ...user, groups: ["adm"] });
   assert.equal((await sh("id -Gn mu")).trim(), "mu adm users");
+  const leaving = { ...user, not_groups: ["adm", "missing"] };
+  assert.equal((await bench.one(leaving)).summary, "mu: leaves adm");
+  assert.equal((await sh("id -Gn mu")).trim(), "mu users");
+  assert.equal((await bench.one(leaving)).action, "noop");
+  await assert.rejects(bench.one({ ...leaving, groups: "adm" }), /"adm" is in "groups" too/);
 
   const others = `# ${KEY}\nssh-rsa AAAAother ${KEY}\n`;
   put(KEYS, `${others}command="a \\" b",no-pty ${KEY} old\n`);

@@ -28,7 +28,7 @@ const treeFor = (usercrates, { ops = OPS, trap = false } = {}) => ({
     ? "resources: [{ name: data, type: directory, path: /var/app-data, owner: ops }]"
     : "",
   "usercrates/ops.yaml": ops,
-  "usercrates/veteran.yaml": `sudo: [/usr/bin/id]\nssh_keys: ["${KEY}"]`,
+  "usercrates/veteran.yaml": `not_groups: adm\nsudo: [/usr/bin/id]\nssh_keys: ["${KEY}"]`,
   "templates/profile": "EDITOR={{ vars.editor }}\n",
   "files/blob": new Uint8Array(3_000_000).fill(7),
 });
@@ -37,7 +37,7 @@ const expiryOf = (user) =>
   new RegExp(`^${user}:(.*)`, "m").exec(read("/etc/shadow"))[1].split(":")[6];
 
 Deno.test("usercrates make people, work as them, and end their access", async () => {
-  await sh("mkdir -p /var/homes; useradd -m -d /var/homes/veteran veteran");
+  await sh("mkdir -p /var/homes; useradd -m -d /var/homes/veteran -G adm veteran");
   await using fleet = await startFleet({ envoys: ["h"] });
   const publish = async (...args) => {
     await fleet.publish(treeFor(...args));
@@ -51,6 +51,7 @@ Deno.test("usercrates make people, work as them, and end their access", async ()
   assert.match(read("/etc/passwd"), /^ops:x:2001:\d+::\/var\/homes\/ops:\/bin\/bash$/m);
   assert.equal(read(`${HOME}/.ssh/authorized_keys`), `${KEY}\n`);
   assert.match(await sh("sudo -l -U ops"), /NOPASSWD: ALL/);
+  assert.equal((await sh("id -Gn veteran")).trim(), "veteran");
   assert.equal(read(`${HOME}/dotfiles/profile`), "EDITOR=vim\n");
   assert.match(
     read(`${HOME}/who`),

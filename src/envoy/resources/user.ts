@@ -1,7 +1,7 @@
 import { MINUTE } from "../../lib/duration.ts";
 import { findOsAccount, type OsAccount } from "../../lib/os_accounts.ts";
 import type { AttributesOf } from "../../policy/resources/resource_type.ts";
-import { user } from "../../policy/resources/user.ts";
+import { groupConflicts, user } from "../../policy/resources/user.ts";
 import { type Change, foresee, provider } from "./provider.ts";
 import { forgetLock, locking, unlocking } from "./system/account_lock.ts";
 import { inTurn, requireLinuxFor, running } from "./system/commands.ts";
@@ -32,6 +32,12 @@ export const userProvider = provider(user, {
     const by = (...command: string[]): Change["apply"] =>
       running(Programs.of(host), [[...command, name]], 30 * MINUTE);
     const current = await findOsAccount("passwd", name);
+    // Two templates may give one group, which the tree's check cannot see.
+    const [conflict] = groupConflicts({
+      groups: attributes.groups,
+      not_groups: attributes.not_groups,
+    });
+    if (conflict) throw new Error(conflict.message);
     if (state !== "present" && name === "root") throw new Error("root is never removed or locked");
     if (state === "absent") {
       const remove = by("userdel", ...remove_home ? ["--remove"] : []);
@@ -50,13 +56,16 @@ export const userProvider = provider(user, {
       return { action: "created", summary: name, apply: inTurn([() => forgetLock(name), add]) };
     }
     const lock = (state === "locked" ? locking : unlocking)(name, Programs.of(host));
+    const toLeave = await groupsToLeave(attributes);
+    const leave = running(Programs.of(host), toLeave.map((own) => ["gpasswd", "-d", name, own]));
     const words = found.map((difference) => difference.words);
+    if (toLeave.length > 0) words.push(`leaves ${toLeave.join(", ")}`);
     if (lock) words.unshift(state === "locked" ? "locks" : "unlocks");
     if (words.length === 0) return undefined;
     return {
       action: "updated",
       summary: `${name}: ${words.join(", ")}`,
-      apply: inTurn([lock, found.length > 0 ? by("usermod", ...options) : undefined]),
+      apply: inTurn([lock, leave, found.length > 0 ? by("usermod", ...options) : undefined]),
     };
   },
 });
@@ -81,12 +90,21 @@ async function differences(attributes: Attributes, current?: OsAccount): Promise
   }
   const toJoin: string[] = [];
   for (const own of groups) {
-    const members = (await findOsAccount("group", own))?.fields[3]?.split(",");
-    if (!members?.includes(name)) toJoin.push(own);
+    if (!await isMember(name, own)) toJoin.push(own);
   }
   if (toJoin.length > 0) {
     const options = [...current ? ["--append"] : [], "-G", toJoin.join(",")];
     found.push({ words: `joins ${toJoin.join(", ")}`, options });
   }
   return found;
+}
+
+async function groupsToLeave({ user: name, not_groups }: Attributes): Promise<string[]> {
+  const toLeave: string[] = [];
+  for (const own of new Set(not_groups)) if (await isMember(name, own)) toLeave.push(own);
+  return toLeave;
+}
+
+async function isMember(name: string, group: string): Promise<boolean> {
+  return (await findOsAccount("group", group))?.fields[3]?.split(",").includes(name) ?? false;
 }

@@ -4,6 +4,7 @@ import { checkSchema } from "../../lib/schema_issues.ts";
 import { absolutePath, accountId, accountName } from "../resources/attributes.ts";
 import { key } from "../resources/authorized_key.ts";
 import { command } from "../resources/sudoers.ts";
+import { groupConflicts } from "../resources/user.ts";
 import { type Account, accountResources, crateOfUser, USER_SUBSYSTEMS } from "../usercrates.ts";
 import type { Assets } from "./assets.ts";
 import { type ConfigcrateFile, CRATE_KEYS, readCrate } from "./configcrate.ts";
@@ -16,6 +17,7 @@ const usercrateKeys = section({
   home: absolutePath.optional(),
   comment: asText(z.string().regex(/^[^\0\r\n:]*$/, 'must be one line, without ":"')).optional(),
   groups: listOf(accountName).optional(),
+  not_groups: listOf(accountName).optional(),
   sudo: z.union(
     [flag, listOf(command).refine((all) => all.length > 0)],
     "must be true, false, or commands with absolute paths",
@@ -40,6 +42,7 @@ export async function readUsercrate(
   const keys = root?.check(usercrateKeys, "a usercrate");
   const named = checkSchema(accountName, name, "a usercrate's file name");
   if (!named.ok) root?.report(named.issues);
+  root?.report(groupConflicts({ groups: keys?.groups, not_groups: keys?.not_groups }));
   if (keys?.remove_home && keys.state !== "absent") {
     root!.at("remove_home").warn('this does nothing without "state: absent"');
   }
