@@ -1,5 +1,4 @@
 /** The one place that wires an envoy's parts together. */
-import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { conditionNotice, type Directives } from "../contract/envoys.ts";
 import type { RunReport } from "../contract/runs.ts";
@@ -19,6 +18,7 @@ import { changedAnything, changedIds } from "./converge/report.ts";
 import { Scheduler } from "./converge/scheduler.ts";
 import { Link } from "./link/link.ts";
 import { takeCertificates } from "./link/renewal.ts";
+import { heedLocalCommands } from "./local_commands.ts";
 import { type HeldPolicy, PolicyKeeper } from "./policy_keeper.ts";
 import { RebootTurns } from "./reboots/turns.ts";
 import { Undo } from "./snapshots/undo.ts";
@@ -43,8 +43,6 @@ const FIRST_CONTACT_MS = 3 * SECOND;
 const FIRST_TRAITS_MS = SECOND;
 /** When told to stop, how long a command that is under way may go on. */
 const DRAIN_MS = 20 * SECOND;
-/** How often to look for what `pause`, `resume` and `once` leave in the state folder. */
-const LOCAL_POLL_MS = 500;
 
 /** An enrolled envoy. Its process must hold the state folder's lock. */
 export class Agent {
@@ -174,7 +172,11 @@ export class Agent {
         tasks,
         swarm,
         this.#scheduler.run(stopping),
-        this.#heedLocalCommands(stopping),
+        heedLocalCommands({
+          state: this.state,
+          pauseChanged: () => this.#pauseChanged(),
+          runNow: () => this.#scheduler.request("forced"),
+        }, stopping),
         this.#traits.keepFresh(stopping, () => this.link.checkInNow()),
         keepScanning({ state: this.state, clock: this.clock, log: this.log }, stopping),
       ]);
@@ -278,24 +280,10 @@ export class Agent {
     this.#tell();
   }
 
-  async #heedLocalCommands(signal: AbortSignal): Promise<void> {
-    const { runRequest, pause } = this.state;
-    let [paused, requested] = ["", false];
-    for (; !signal.aborted; await sleep(LOCAL_POLL_MS, signal)) {
-      const now = existsSync(pause.path) ? JSON.stringify(pause.readIfSound()) : "";
-      if (now !== paused) {
-        paused = now;
-        this.#scheduler.reconsider();
-        this.#tell();
-        this.link.sendResults();
-      }
-      if (requested || !existsSync(runRequest.path)) continue;
-      requested = true;
-      void this.#scheduler.request("forced").then(() => {
-        runRequest.remove();
-        requested = false;
-      });
-    }
+  #pauseChanged(): void {
+    this.#scheduler.reconsider();
+    this.#tell();
+    this.link.sendResults();
   }
 
   /** Tells the server and the `status` command whatever about us has changed. */
