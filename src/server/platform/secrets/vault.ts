@@ -6,6 +6,7 @@ import { entryOf } from "../../../contract/secret_path.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import { describeError, MusterError } from "../../../lib/errors.ts";
 import { clip, decodeText, listSome } from "../../../lib/text.ts";
+import { jsonIn } from "../http/answers.ts";
 import { Denial, type Secret, type SecretBackend } from "./backend.ts";
 
 export interface VaultOptions {
@@ -148,13 +149,4 @@ function fieldOf(path: string, entry: Stored | undefined): string {
   throw new MusterError("invalid", `"${path}" has the fields ${listSome(fields)} in Vault`, {
     hint: `Name one, as in ${path}#${fields[0]}.`,
   });
-}
-
-/** A parser's error would quote the text, which may be a secret. */
-function jsonIn(answer: string): unknown {
-  try {
-    return JSON.parse(answer);
-  } catch {
-    return undefined;
-  }
 }

@@ -2,8 +2,11 @@
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inPieces, saveWhole } from "../../../../lib/byte_streams.ts";
+import { formatBytes, MIB } from "../../../../lib/bytes.ts";
 import { MINUTE } from "../../../../lib/duration.ts";
 import { describeError, errorCode, MusterError } from "../../../../lib/errors.ts";
+import { oneLine } from "../../../../lib/text.ts";
+import { readUpTo } from "../../../platform/http/answers.ts";
 import type { Settings } from "../../../platform/settings/schema.ts";
 
 export type Whereabouts =
@@ -69,38 +72,59 @@ function folderStore(root: string): ObjectStore {
   };
 }
 
+/** An index of very many files is the largest object. */
+const MOST = { object: 256 * MIB, xml: 4 * MIB };
+
 function bucketStore(site: Bucket, signal: AbortSignal | undefined): ObjectStore {
   const server = site.endpoint?.replace(/\/+$/, "") ?? `https://s3.${site.region}.amazonaws.com`;
   const root = `${site.prefix}files/`;
-  const send = async (path: string, init: RequestInit = {}): Promise<Uint8Array | undefined> => {
+  const unusable = (why: string): MusterError =>
+    new MusterError("unavailable", `the bucket ${site.bucket} cannot be used: ${why}`);
+  const unreachable = (error: unknown): never => {
+    const why = describeError(error instanceof Error && error.cause || error);
+    throw new MusterError("unavailable", `cannot reach ${server}: ${why}`);
+  };
+
+  /** Gives nothing if there is no such object to read or to remove. */
+  const send = async (
+    path: string,
+    { most = MOST.xml, ...init }: RequestInit & { most?: number } = {},
+  ): Promise<Uint8Array | undefined> => {
     const { AwsClient } = await import("aws4fetch");
-    const limits = [AbortSignal.timeout(5 * MINUTE), ...signal ? [signal] : []];
+    const limit = AbortSignal.any([AbortSignal.timeout(5 * MINUTE), ...signal ? [signal] : []]);
     const response = await new AwsClient({ ...site, service: "s3", retries: 2 })
-      .fetch(`${server}/${site.bucket}${path}`, { ...init, signal: AbortSignal.any(limits) })
-      .catch((error) => {
-        const why = describeError(error instanceof Error && error.cause || error);
-        throw new MusterError("unavailable", `cannot reach ${server}: ${why}`);
-      });
-    const body = await response.bytes();
+      // Credentials go only where the settings say.
+      .fetch(`${server}/${site.bucket}${path}`, { ...init, redirect: "manual", signal: limit })
+      .catch(unreachable);
+    const room = response.ok ? most : MOST.xml;
+    const body = await readUpTo(response, room).catch(unreachable);
+    if (body.length > room) throw unusable(`it answered with more than ${formatBytes(room)}`);
     if (response.ok) return body;
     const [code, message] = ["Code", "Message"].map((tag) => tagsIn(body, tag)[0]);
-    if (code === "NoSuchKey") return undefined;
-    const why = message ?? `it answered ${response.status}`;
-    throw new MusterError("unavailable", `the bucket ${site.bucket} cannot be used: ${why}`);
+    if (response.status === 404 && code === "NoSuchKey" && init.method !== "PUT") return undefined;
+    throw unusable(oneLine(message ?? "", 300) || `it answered ${response.status}`);
   };
+
   return {
     put: async (name, body) => void await send(`/${root}${name}`, { method: "PUT", body }),
-    get: (name) => send(`/${root}${name}`),
+    get: (name) => send(`/${root}${name}`, { most: MOST.object }),
     remove: async (name) => void await send(`/${root}${name}`, { method: "DELETE" }),
     async list(folder): Promise<string[]> {
-      const [prefix, keys] = [`${root}${folder}/`, [] as string[]];
+      const [prefix, names] = [`${root}${folder}/`, [] as string[]];
       for (let more = true; more;) {
-        const query = { "list-type": "2", prefix, "start-after": keys.at(-1) ?? prefix };
-        const page = await send(`?${new URLSearchParams(query)}`);
-        keys.push(...tagsIn(page, "Key"));
-        more = tagsIn(page, "IsTruncated")[0] === "true";
+        const after = prefix + (names.at(-1) ?? "");
+        const query = new URLSearchParams({ "list-type": "2", prefix, "start-after": after });
+        const page = await send(`?${query}`);
+        const [keys, [truncated]] = [tagsIn(page, "Key"), tagsIn(page, "IsTruncated")];
+        more = truncated === "true";
+        // A proxy's page must not pass for an empty folder, nor a page that repeats go on for ever.
+        const sound = more ? (keys.at(-1) ?? "") > after : truncated === "false";
+        if (!sound || !keys.every((key) => key.startsWith(prefix))) {
+          throw unusable("it does not list its objects as S3 does");
+        }
+        for (const key of keys) names.push(key.slice(prefix.length));
       }
-      return keys.map((key) => key.slice(prefix.length));
+      return names;
     },
   };
 }

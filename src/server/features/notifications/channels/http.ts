@@ -6,6 +6,7 @@ import { describeError } from "../../../../lib/errors.ts";
 import { Masker } from "../../../../lib/masker.ts";
 import { clip } from "../../../../lib/text.ts";
 import { VERSION } from "../../../../lib/version.ts";
+import { jsonIn, readUpTo } from "../../../platform/http/answers.ts";
 import { type Kit, Undelivered } from "./channel.ts";
 
 /** `ca` is an authority to trust beside the public ones. */
@@ -28,7 +29,7 @@ export function poster({ ca, clock }: { ca?: string; clock: Clock }): Kit["post"
     }).catch((error) => {
       throw new Undelivered(`cannot reach ${new URL(url).origin}: ${causeOf(error)}`);
     });
-    const text = await startOf(response);
+    const text = (await readUpTo(response, MIB)).toString();
     if (response.ok) return jsonIn(text);
     const { status } = response;
     const said = status < 400
@@ -74,22 +75,4 @@ function causeOf(error: Error): string {
   return describeError(error.cause ?? error)
     .replace(/^.*for (url \(.*?\)|\S+ \(.*?\)): /, "")
     .replace(/client error \(\w+\): |tcp connect error: | \(os error \d+\)/g, "");
-}
-
-async function startOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    chunks.push(chunk);
-    if ((size += chunk.length) > MIB) break;
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
