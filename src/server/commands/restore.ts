@@ -28,6 +28,7 @@ import { Connection } from "../platform/database/connection.ts";
 import { auditHeadPath, Database } from "../platform/database/database.ts";
 import { JOBS } from "../platform/database/jobs.ts";
 import { inheritanceFile } from "../platform/inheritance.ts";
+import { keysOf } from "../platform/kept.ts";
 import { LOCAL_ADMIN } from "../platform/local_admin.ts";
 import { loadSigningKeys } from "../platform/pki/signing_keys.ts";
 import { REPLICA_URL } from "../platform/settings/backup.ts";
@@ -186,7 +187,7 @@ async function fetchReplica(
 function repoint(path: string, moved: Manifest["moved"]): void {
   let text = decodeText(Deno.readFileSync(path));
   for (const [key, value] of Object.entries(moved)) {
-    text = editDocument(yamlSyntax, text, { path: key.split("."), value });
+    text = editDocument(yamlSyntax, text, { path: keysOf(key), value });
     writeAtomic(path, text);
   }
 }

@@ -56,8 +56,9 @@ export class Holdings {
 
   get layout(): Layout {
     const database: Kept = { path: this.dsn, setting: "database.dsn" };
-    const moved = [database, ...this.kept()].flatMap((kept) => {
-      const place = this.#placeOf(kept);
+    const all = this.kept();
+    const moved = [database, ...all].flatMap((kept) => {
+      const place = this.#placeOf(kept, kept === database ? [] : all);
       return kept.setting && place !== normalize(kept.path) ? [[kept.setting, place]] : [];
     });
     return { database: this.#placeOf(database), moved: Object.fromEntries(moved) };
@@ -78,10 +79,11 @@ export class Holdings {
       found.set(held.path, { ...held, bytes: read, sha256 });
     };
     const [all, pause] = [this.kept(), slicer()];
+    const walk = (kept: Kept): Generator<Held> => this.#walk(kept, this.#placeOf(kept, all));
     // Nothing is awaited here, so the server cannot write between two of these.
-    for (const kept of all.filter(({ together }) => together)) this.#walk(kept).forEach(note);
+    for (const kept of all.filter(({ together }) => together)) walk(kept).forEach(note);
     for (const kept of all.filter(({ together }) => !together)) {
-      for (const held of this.#walk(kept)) {
+      for (const held of walk(kept)) {
         note(held);
         await pause();
       }
@@ -104,7 +106,7 @@ export class Holdings {
     return digested;
   }
 
-  *#walk(kept: Kept, name = "", above: string[] = []): Generator<Held> {
+  *#walk(kept: Kept, top: string, name = "", above: string[] = []): Generator<Held> {
     const path = this.pathOf(kept, name);
     const stat = statOf(path);
     // Closing any handle on the database would drop the locks that SQLite holds on it.
@@ -112,24 +114,36 @@ export class Holdings {
     if (stat.isFile) {
       const { size, ino, ctime, mtime, mode } = stat;
       const stamp = `${ino} ${size} ${ctime?.getTime()} ${mtime?.getTime()}`;
-      const place = join(this.#placeOf(kept), name);
+      const place = join(top, name);
       yield { kept, name, path, place, size, mode: (mode ?? 0o600) & 0o777, stamp };
     }
     const real = stat.isDirectory && Deno.realPathSync(path);
     if (!real || above.includes(real) || real === Deno.realPathSync(this.root)) return;
     for (const own of (unlessMissing(() => readdirSync(path)) ?? []).sort()) {
       if (!own.startsWith(PARTIAL_PREFIX)) {
-        yield* this.#walk(kept, join(name, own), [...above, real]);
+        yield* this.#walk(kept, top, join(name, own), [...above, real]);
       }
     }
   }
 
-  /** A restored server must never reach back into the folders of the one that it was. */
-  #placeOf(kept: Kept): string {
-    const inside = relative(this.root, this.pathOf(kept));
+  /**
+   * A restored server must never reach back into the folders of the one that it was. What is
+   * outside moves with the outermost kept thing that holds it, since a file is listed only once.
+   */
+  #placeOf(kept: Kept, others: Kept[] = []): string {
     if (kept.restoredAs) return kept.restoredAs;
-    return /^\.\.(\/|$)/.test(inside) || isAbsolute(inside) ? `moved/${idOf(kept)}` : inside || ".";
+    const path = this.pathOf(kept);
+    if (holds(this.root, path)) return relative(this.root, path) || ".";
+    const [outermost = kept] = others
+      .filter((other) => !other.restoredAs && holds(this.pathOf(other), path))
+      .sort((a, b) => this.pathOf(a).length - this.pathOf(b).length);
+    return join("moved", idOf(outermost), relative(this.pathOf(outermost), path));
   }
+}
+
+function holds(folder: string, path: string): boolean {
+  const inside = relative(folder, path);
+  return !/^\.\.(\/|$)/.test(inside) && !isAbsolute(inside);
 }
 
 export interface Content extends Disposable {

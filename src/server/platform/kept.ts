@@ -11,3 +11,8 @@ export interface Kept {
   /** Its name in a restored folder, if that is fixed. */
   restoredAs?: string;
 }
+
+/** The keys in `server.yaml` of a {@link Kept.setting}. An integration's name may hold dots. */
+export function keysOf(setting: string): string[] {
+  return /^(integrations)\.(.+)\.(\w+)$/.exec(setting)?.slice(1) ?? setting.split(".");
+}

@@ -32,6 +32,10 @@ export function ownFiles({ root, settingsPath, settings }: Setup): Kept[] {
     ...named(["paths.custom_traits", "paths.docs", "paths.tasks", "paths.workflows"]),
     ...named(["branding.logo_path", "branding.favicon_path", "auth.oidc.ca_file"], own),
     ...named(["smtp.ca_file", "ai.ca_file"], own),
+    ...named(["sandgorgon.netbox.ca_file", "sandgorgon.snipeit.ca_file"], own),
+    ...settings.integrations.flatMap(({ name, ca_file: path }) =>
+      path ? [{ path, setting: `integrations.${name}.ca_file`, ...own }] : []
+    ),
     { path: STACKS_FOLDER, ...own },
   ];
 }
