@@ -28,7 +28,8 @@ resources:
   assert.deepEqual(Deno.readFileSync(fleet.hostPath("web-1", "blob")), binary);
   assert.deepEqual(Deno.readFileSync(fleet.server.path("live/files/bin/blob")), binary);
 
-  const { changed_files } = await fleet.publish(tree(81));
+  const { changed_files, added_files } = await fleet.publish(tree(81));
+  assert.deepEqual(added_files, []);
   assert.deepEqual(changed_files, ["hosts/a.yaml"]);
   await fleet.untilCurrent();
   const [latest] = await fleet.runs("web-1");

@@ -25,9 +25,14 @@ export function printOutcome(done: string, outcome: PublishOutcome): void {
 }
 
 export function printChangedFiles(
-  { changed_files, removed_files }: Pick<PublishOutcome, "changed_files" | "removed_files">,
+  { changed_files, added_files, removed_files }:
+    & Pick<PublishOutcome, "changed_files" | "removed_files">
+    & { added_files?: string[] },
 ): void {
-  for (const path of changed_files) print(paint("yellow", "  changed  "), path);
+  const added = new Set(added_files);
+  for (const path of changed_files) {
+    print(added.has(path) ? paint("green", "  added    ") : paint("yellow", "  changed  "), path);
+  }
   for (const path of removed_files) print(paint("red", "  removed  "), path);
 }
 

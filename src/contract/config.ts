@@ -45,6 +45,7 @@ export const TREE_UPLOAD = { upload: { contentType: "application/x-tar" }, bodyL
 
 export const treeChanges = z.object({
   changed_files: z.array(z.string()),
+  added_files: z.array(z.string()).describe("Those of changed_files that are new"),
   removed_files: z.array(z.string()),
   warnings: z.array(problem),
 });

@@ -18,7 +18,13 @@ import type { Edition } from "./edition.ts";
 import type { Freeze } from "./freeze.ts";
 import type { LiveFolder } from "./live_folder.ts";
 import type { LookupRefresh } from "./lookup_refresh.ts";
-import { compareManifests, describeChanges, manifestDigest, manifestOf } from "./manifest.ts";
+import {
+  addedFiles,
+  compareManifests,
+  describeChanges,
+  manifestDigest,
+  manifestOf,
+} from "./manifest.ts";
 import { insertPublish } from "./publish_store.ts";
 import type { Launch, Rollouts } from "./rollout/rollouts.ts";
 import { diffTrees } from "./tree_diff.ts";
@@ -293,7 +299,8 @@ export class Configuration {
     // The fleet may have changed since this edition's lookups were worked out.
     lookupRefresh.request();
     if (how !== "reload") await this.#writeLive(files).catch((error) => this.#failed(error));
-    return { version, ...changes, affected_envoys: affected.length, warnings };
+    const added_files = addedFiles(before, manifest);
+    return { version, ...changes, added_files, affected_envoys: affected.length, warnings };
   }
 
   /** Closes the last version's rollout, and begins this one's. A rollback is not watched. */

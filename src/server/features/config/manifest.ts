@@ -27,6 +27,12 @@ export function describeChanges({ changed_files, removed_files }: Changes): stri
   return `${count(changed_files.length, "file")} changed, ${removed_files.length} removed`;
 }
 
+/** The files that are new in `after`. They are among its changed ones. */
+export function addedFiles(before: Manifest, after: Manifest): string[] {
+  const old = new Set(before.map(({ path }) => path));
+  return after.map(({ path }) => path).filter((path) => !old.has(path));
+}
+
 export function compareManifests(before: Manifest, after: Manifest): Changes {
   const old = new Map(before.map(({ path, sha256 }) => [path, sha256]));
   const kept = new Set(after.map(({ path }) => path));

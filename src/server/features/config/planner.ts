@@ -15,7 +15,13 @@ import type { SecretSupply } from "../secrets/mod.ts";
 import type { Targets } from "../targets/mod.ts";
 import type { Distribution } from "./distribution.ts";
 import type { Edition } from "./edition.ts";
-import { compareManifests, describeChanges, manifestDigest, manifestOf } from "./manifest.ts";
+import {
+  addedFiles,
+  compareManifests,
+  describeChanges,
+  manifestDigest,
+  manifestOf,
+} from "./manifest.ts";
 import { latestVersion } from "./version_store.ts";
 
 interface Deps {
@@ -80,6 +86,7 @@ export class Planner {
     const base_version = base?.version ?? 0;
     return {
       ...changes,
+      added_files: addedFiles(base?.manifest ?? [], manifest),
       warnings,
       base_version,
       affected_envoys: asked.size,
