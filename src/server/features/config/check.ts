@@ -2,8 +2,13 @@ import { clip, count, listSome } from "../../../lib/text.ts";
 import { fail, type Finding, pass, warn } from "../../platform/checks.ts";
 import type { Envoy } from "../envoys/mod.ts";
 import type { Configuration } from "./configuration.ts";
+import type { LoadHealth } from "./load_health.ts";
 
-export function judgeConfig({ version, lastError }: Configuration, ahead: Envoy[]): Finding {
+export function judgeConfig(
+  { version }: Configuration,
+  { lastError }: LoadHealth,
+  ahead: Envoy[],
+): Finding {
   if (lastError) {
     return fail(
       `the last load of live/ failed: ${clip(lastError, 500).replace(/\.$/, "")}`,

@@ -1,7 +1,7 @@
 import type { PublishOutcome } from "../../../contract/config.ts";
 import type { HowMade } from "../../../contract/config_history.ts";
 import type { Staging } from "../../../contract/config_rollout.ts";
-import { type Clock, timestamp } from "../../../lib/clock.ts";
+import type { Clock } from "../../../lib/clock.ts";
 import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
@@ -10,13 +10,13 @@ import type { TreeFiles } from "../../../policy/tree/files.ts";
 import { loadTree } from "../../../policy/tree/load.ts";
 import { type Actor, SYSTEM } from "../../platform/caller.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
-import type { Events } from "../../platform/events.ts";
 import type { SecretSupply } from "../secrets/mod.ts";
 import { storeBlobs, storedFiles } from "./blob_store.ts";
 import type { Distribution } from "./distribution.ts";
 import type { Edition } from "./edition.ts";
 import type { Freeze } from "./freeze.ts";
 import type { LiveFolder } from "./live_folder.ts";
+import type { LoadHealth } from "./load_health.ts";
 import type { LookupRefresh } from "./lookup_refresh.ts";
 import {
   addedFiles,
@@ -40,7 +40,7 @@ import {
 
 interface Deps {
   db: Database;
-  events: Events;
+  health: LoadHealth;
   supply: SecretSupply;
   distribution: Distribution;
   lookupRefresh: LookupRefresh;
@@ -82,7 +82,6 @@ export interface Following extends Pick<Adoption, "actor" | "origin" | "allowUnm
 }
 
 const RELOAD = { how: "reload", origin: "live/" } as const;
-const FAILURE = { type: "config.reload.failure", key: "live" } as const;
 
 /** Where a caller says that a change comes from, or else just who they are. */
 export function originOf(actor: Actor, given?: string): string {
@@ -95,8 +94,6 @@ export function originOf(actor: Actor, given?: string): string {
  */
 export class Configuration {
   version: Version | undefined;
-  lastError = "";
-  lastLoadAt = "";
   /** Whether the latest version was let leave hosts unmatched. A restart forgets it. */
   allowedUnmatched = false;
   readonly #queue = new SerialQueue();
@@ -105,9 +102,8 @@ export class Configuration {
 
   /** Serves the last good tree, then takes up any edit made to `live/` since, unless `inherited`. */
   async start({ inherited }: { inherited: boolean }): Promise<void> {
-    const { db, live, clock } = this.deps;
+    const { db, live, health, clock } = this.deps;
     this.version = latestVersion(db);
-    this.lastLoadAt = timestamp(clock());
     const fault = this.version && await this.#resume(this.version).catch((error) => error);
     try {
       const stored = storedFiles(db, this.version?.manifest ?? []);
@@ -119,9 +115,9 @@ export class Configuration {
       }
       if (edited) await this.#writeLive(stored);
       if (fault) throw fault;
-      db.write((tx) => this.#loaded(tx));
+      db.write((tx) => health.loaded(tx, clock()));
     } catch (error) {
-      this.#failed(error);
+      health.failed(error);
     }
   }
 
@@ -138,7 +134,7 @@ export class Configuration {
         if (!(error instanceof MusterError && error.status === STATUS.conflict)) {
           const summary = `A publish by ${options.actor.name} failed`;
           const details = { origin: options.origin, error: describeError(error) };
-          this.#tell((tx) => this.deps.events.emit(tx, { type: FAILURE.type, summary, details }));
+          this.deps.health.setback(summary, details);
         }
         throw error;
       });
@@ -165,7 +161,7 @@ export class Configuration {
   }
 
   reload(actor: Actor, allowUnmatched: boolean): Promise<PublishOutcome> {
-    const { db, live, rollouts } = this.deps;
+    const { db, live, rollouts, health } = this.deps;
     return this.#queue.run(async () => {
       rollouts.refuseIfStaging();
       try {
@@ -173,8 +169,8 @@ export class Configuration {
         if (isLiveBehind(db)) await this.#writeLive(storedFiles(db, this.version!.manifest));
         return await this.#adopt(live.read(), { ...RELOAD, actor, allowUnmatched });
       } catch (error) {
-        this.#failed(error);
-        db.write((tx) => tx.audit(actor, "config.reload_failed", clip(this.lastError, 500)));
+        health.failed(error);
+        db.write((tx) => tx.audit(actor, "config.reload_failed", clip(health.lastError, 500)));
         throw error;
       }
     });
@@ -236,7 +232,8 @@ export class Configuration {
   }
 
   async #adopt(files: TreeFiles, adoption: Adoption): Promise<PublishOutcome> {
-    const { db, supply, distribution, lookupRefresh, rollouts, freeze, clock, log } = this.deps;
+    const { db, supply, distribution, lookupRefresh, rollouts, freeze, health, clock, log } =
+      this.deps;
     const { actor, how, origin, allowUnmatched, staging, remarks } = adoption;
     if (how !== "rollback") rollouts.refuseIfStaging();
     const { tree, warnings } = await loadTree(files);
@@ -276,10 +273,10 @@ export class Configuration {
       const staged = launch.firstWave.length > 0 ? staging : undefined;
       const payload = { version, digest, origin, ...changes, ...staged, ...remarks };
       const why = remarks?.reason ? `, because ${remarks.reason}` : "";
-      this.#loaded(tx);
+      health.loaded(tx, now);
       if (why) {
         const summary = `Version ${this.version!.version} was rolled back${why}`;
-        this.deps.events.emit(tx, { type: FAILURE.type, summary, details: { origin } });
+        health.setback(summary, { origin }, tx);
       }
       tx.audit(
         actor,
@@ -289,7 +286,7 @@ export class Configuration {
       );
       return added;
     });
-    [this.lastError, this.lastLoadAt, edition.serial] = ["", timestamp(now), serial];
+    edition.serial = serial;
     this.allowedUnmatched = allowUnmatched;
     log.info("serving a new configuration", { version, by: actor.name, affected: affected.length });
     const holdBack = rollouts.current?.state === "staging"
@@ -298,7 +295,7 @@ export class Configuration {
     await distribution.serve(edition, holdBack);
     // The fleet may have changed since this edition's lookups were worked out.
     lookupRefresh.request();
-    if (how !== "reload") await this.#writeLive(files).catch((error) => this.#failed(error));
+    if (how !== "reload") await this.#writeLive(files).catch((error) => health.failed(error));
     const added_files = addedFiles(before, manifest);
     return { version, ...changes, added_files, affected_envoys: affected.length, warnings };
   }
@@ -319,28 +316,6 @@ export class Configuration {
   async #writeLive(files: TreeFiles): Promise<void> {
     await this.deps.live.write(files);
     this.deps.db.write((tx) => setLiveBehind(tx, false));
-  }
-
-  #failed(error: unknown): void {
-    this.lastError = describeError(error);
-    this.lastLoadAt = timestamp(this.deps.clock());
-    this.deps.log.error("live/ is not in use; the last good configuration is served", { error });
-    const summary = "The configuration could not be loaded, and the last good one is served";
-    const details = { error: this.lastError };
-    this.#tell((tx) => this.deps.events.raise(tx, { ...FAILURE, summary, details }));
-  }
-
-  #loaded(tx: Tx): void {
-    this.deps.events.clear(tx, { ...FAILURE, summary: "The configuration loads again" });
-  }
-
-  /** What failed may be the disk, and a second failure must not hide the first. */
-  #tell(raise: (tx: Tx) => void): void {
-    try {
-      this.deps.db.write(raise);
-    } catch (error) {
-      this.deps.log.error("nobody could be told of that failure", { error });
-    }
   }
 }
 

@@ -23,6 +23,7 @@ import { Distribution } from "./distribution.ts";
 import { Freeze } from "./freeze.ts";
 import { historyRoutes } from "./history_routes.ts";
 import { LiveFolder } from "./live_folder.ts";
+import { LoadHealth } from "./load_health.ts";
 import { LookupRefresh } from "./lookup_refresh.ts";
 import { Orphans } from "./orphans.ts";
 import { configPages } from "./pages/mod.ts";
@@ -82,7 +83,8 @@ export async function createConfig(deps: Deps): Promise<Config> {
   const freeze = new Freeze(db, clock, deps.settings.maintenance.freeze_until);
   const orphans = new Orphans(db, envoys, link);
   const live = new LiveFolder(deps.root);
-  const parts = { ...deps, distribution, lookupRefresh, rollouts, freeze, orphans, live };
+  const health = new LoadHealth(deps);
+  const parts = { ...deps, distribution, lookupRefresh, rollouts, freeze, orphans, live, health };
   const configuration = new Configuration(parts);
   const sharing = new Sharing(db, configuration, rollouts);
   const status = (): ConfigStatus => statusOf({ ...parts, configuration });
@@ -91,7 +93,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
     read: () => configuration.version?.version ?? 0,
   });
   deps.metrics.gauge("svc_config_healthy", "0 if the last load of a tree failed", {
-    read: () => Number(configuration.lastError === ""),
+    read: () => Number(health.lastError === ""),
   });
   return {
     tree: () => distribution.general?.served.tree,
@@ -120,7 +122,7 @@ export async function createConfig(deps: Deps): Promise<Config> {
     checks: [{
       name: "config",
       scope: "server",
-      run: () => judgeConfig(configuration, distribution.ahead()),
+      run: () => judgeConfig(configuration, health, distribution.ahead()),
     }],
     takeOver: (tx) => rollouts.halt(tx),
     routes: [

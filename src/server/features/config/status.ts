@@ -5,6 +5,7 @@ import type { Configuration } from "./configuration.ts";
 import type { Distribution } from "./distribution.ts";
 import { hasRun } from "./edition.ts";
 import type { Freeze } from "./freeze.ts";
+import type { LoadHealth } from "./load_health.ts";
 import type { Orphans } from "./orphans.ts";
 import type { Rollouts } from "./rollout/rollouts.ts";
 
@@ -12,6 +13,7 @@ interface Parts {
   envoys: Registry;
   supply: SecretSupply;
   configuration: Configuration;
+  health: LoadHealth;
   distribution: Distribution;
   rollouts: Rollouts;
   freeze: Freeze;
@@ -20,7 +22,7 @@ interface Parts {
 
 export function statusOf(parts: Parts): ConfigStatus {
   const { envoys, supply, configuration, distribution, rollouts, freeze, orphans } = parts;
-  const { version, lastError, lastLoadAt } = configuration;
+  const [{ version }, { lastError, lastLoadAt }] = [configuration, parts.health];
   const fleet = envoys.active().map((envoy) => ({
     envoy,
     parcel: distribution.latest?.parcelFor(envoy),
