@@ -5,6 +5,7 @@ import { MusterError } from "../../lib/errors.ts";
 import { createLog } from "../../lib/log.ts";
 import { askLine, interactive, misuse, newSecret } from "../../lib/prompts.ts";
 import { checkSchema } from "../../lib/schema_issues.ts";
+import { lockFolder } from "../platform/folder_lock.ts";
 import type { Setup } from "../platform/settings/load.ts";
 
 export interface AdminChoices {
@@ -33,17 +34,14 @@ export async function chooseAdmin(
 }
 
 export async function saveAdmin({ root, settings }: Setup, admin: Admin): Promise<void> {
-  const [{ lockFolder, refuseIfDatabaseIsLost }, { MIGRATIONS }, { Database }, accounts] =
-    await Promise.all([
-      import("./serve.ts"),
-      import("../app.ts"),
-      import("../platform/database/database.ts"),
-      import("../features/accounts/mod.ts"),
-    ]);
+  const [{ MIGRATIONS }, { openDatabase, refuseIfDatabaseIsLost }, accounts] = await Promise.all([
+    import("../app.ts"),
+    import("../platform/database/open.ts"),
+    import("../features/accounts/mod.ts"),
+  ]);
   using _lock = lockFolder(root);
-  const path = resolve(root, settings.database.dsn);
-  refuseIfDatabaseIsLost(root, path);
+  refuseIfDatabaseIsLost(root, resolve(root, settings.database.dsn));
   const log = createLog(settings.log);
-  using db = new Database({ path, migrations: MIGRATIONS, readers: 1, clock: Date.now, log });
+  using db = openDatabase({ root, settings }, { migrations: MIGRATIONS, clock: Date.now, log });
   await accounts.createFirstAdmin(db, admin, Date.now());
 }

@@ -13,7 +13,7 @@ import { MusterError } from "../../lib/errors.ts";
 import { readableShellWord } from "../../lib/shell_word.ts";
 import { generateSigningKey } from "../../lib/signing.ts";
 import { paint, print, remark } from "../../lib/terminal.ts";
-import { sleep } from "../../lib/timers.ts";
+import { settlesWithin } from "../../lib/timers.ts";
 import { localAdminToken } from "../platform/local_admin.ts";
 import { Authority, createAuthority, generateTlsKey } from "../platform/pki/authority.ts";
 import { issueOwn } from "../platform/pki/identity.ts";
@@ -85,9 +85,9 @@ async function firstSettings(choices: StarterChoices): Promise<string> {
   return starterSettings({ ...choices, hostname: own?.address ?? "127.0.0.1" });
 }
 
-function resolves(name: string): Promise<boolean> {
+async function resolves(name: string): Promise<boolean> {
   const found = lookup(name).then(() => true, () => false);
-  return Promise.race([found, sleep(2 * SECOND).then(() => false)]);
+  return await settlesWithin(found, 2 * SECOND) && await found;
 }
 
 async function ensureCertificates({ root, settings }: Setup, ensure: Ensure): Promise<void> {

@@ -1,8 +1,8 @@
 /** Doctor for a server that does not answer: each step of a start, tried without starting. */
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { type CheckResult, type Diagnosis, diagnosisOf } from "../../contract/doctor.ts";
-import { SETTINGS_FILE, SETTINGS_VARIABLE } from "../../contract/local_access.ts";
+import { SETTINGS_FILE } from "../../contract/local_access.ts";
 import { MINUTE } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import { lockHolder } from "../../lib/lock_file.ts";
@@ -13,16 +13,17 @@ import { auditMigrations } from "../platform/audit/chain.ts";
 import { type Check, fail, type Finding, pass, runCheck, skip } from "../platform/checks.ts";
 import { Connection } from "../platform/database/connection.ts";
 import { refuseIfNewer } from "../platform/database/migrations.ts";
+import { refuseIfDatabaseIsLost } from "../platform/database/open.ts";
+import { folderLockPath } from "../platform/folder_lock.ts";
 import { listenOn } from "../platform/listen.ts";
 import { readIdentity } from "../platform/pki/identity.ts";
 import { loadSigningKeys } from "../platform/pki/signing_keys.ts";
 import { SettingsFile, type Setup } from "../platform/settings/load.ts";
 import { passphraseFrom } from "./passphrase.ts";
-import { refuseIfDatabaseIsLost } from "./serve.ts";
 
 /** `silence` is why the server gave no answer. */
 export async function offlineDoctor(root: string, silence: string): Promise<Diagnosis> {
-  const holder = lockHolder(join(root, "server.lock"));
+  const holder = lockHolder(folderLockPath(root));
   const results: CheckResult[] = [];
   const check = async (name: string, run: Check["run"]): Promise<void> => {
     results.push(await runCheck({ name, scope: "server", run }, 10 * MINUTE));
@@ -39,7 +40,7 @@ export async function offlineDoctor(root: string, silence: string): Promise<Diag
   );
 
   const loaded = Promise.try(() =>
-    new SettingsFile(Deno.env.get(SETTINGS_VARIABLE) || join(root, SETTINGS_FILE))
+    SettingsFile.of(root)
       .load(passphraseFrom({}))
   );
   await check("settings", () => loaded.then(() => pass(`${SETTINGS_FILE} is sound`)));

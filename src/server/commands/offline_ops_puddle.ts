@@ -1,10 +1,10 @@
-import { join, resolve } from "node:path";
-import { SETTINGS_FILE, SETTINGS_VARIABLE } from "../../contract/local_access.ts";
+import { resolve } from "node:path";
 import { timestamp } from "../../lib/clock.ts";
 import { lockHolder } from "../../lib/lock_file.ts";
 import { askSecret, misuse } from "../../lib/prompts.ts";
 import { OpsPuddle } from "../features/ops_puddle/mod.ts";
 import { AuditBacklog } from "../features/secrets/mod.ts";
+import { folderLockPath } from "../platform/folder_lock.ts";
 import { LOCAL_ADMIN } from "../platform/local_admin.ts";
 import { boltKey } from "../platform/pki/bolt_key.ts";
 import { LocalStore } from "../platform/secrets/local_store.ts";
@@ -30,12 +30,12 @@ export async function offlineOpsPuddle(
   { keyFile, secretsDir, opsPuddleDir, passphraseStdin, publicOnly }: Choices,
 ): Promise<OpsPuddle | undefined> {
   const named = keyFile ?? secretsDir ?? opsPuddleDir;
-  if (!named && (!root || lockHolder(join(root, "server.lock")))) return undefined;
+  if (!named && (!root || lockHolder(folderLockPath(root)))) return undefined;
   if (!root && !(opsPuddleDir && (publicOnly || keyFile && secretsDir))) {
     throw misuse("Outside a server's folder, give --key-file, --secrets-dir and --ops-puddle-dir.");
   }
   const own = root
-    ? new SettingsFile(Deno.env.get(SETTINGS_VARIABLE) || join(root, SETTINGS_FILE)).stores()
+    ? SettingsFile.of(root).stores()
     : { secrets: secretsSettings.parse({}), opsPuddleDir: "" };
   const folder = opsPuddleDir ? resolve(opsPuddleDir) : resolve(root!, own.opsPuddleDir);
   const secrets = {

@@ -1,8 +1,7 @@
-import { join } from "node:path";
-import { SETTINGS_FILE, SETTINGS_VARIABLE } from "../../contract/local_access.ts";
 import { timestamp } from "../../lib/clock.ts";
 import { tryLock } from "../../lib/lock_file.ts";
 import { AuditBacklog, SecretsDesk } from "../features/secrets/mod.ts";
+import { folderLockPath } from "../platform/folder_lock.ts";
 import { LOCAL_ADMIN } from "../platform/local_admin.ts";
 import { SettingsFile } from "../platform/settings/load.ts";
 
@@ -11,10 +10,10 @@ import { SettingsFile } from "../platform/settings/load.ts";
  * before the server can start. The folder stays locked until this process ends.
  */
 export async function offlineSecrets(root: string): Promise<SecretsDesk | undefined> {
-  const lock = tryLock(join(root, "server.lock"));
+  const lock = tryLock(folderLockPath(root));
   if (!lock) return undefined;
   addEventListener("unload", () => lock[Symbol.dispose]());
-  const file = new SettingsFile(Deno.env.get(SETTINGS_VARIABLE) || join(root, SETTINGS_FILE));
+  const file = SettingsFile.of(root);
   const backlog = new AuditBacklog(root);
   return new SecretsDesk({
     backend: await file.openBackend(),

@@ -1,15 +1,14 @@
-import { existsSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { localAddressFile } from "../../contract/local_access.ts";
 import { type Address, formatAddress, isWildcardHost } from "../../lib/address.ts";
-import { MusterError } from "../../lib/errors.ts";
-import { lockHolder, tryLock } from "../../lib/lock_file.ts";
 import { createLog } from "../../lib/log.ts";
 import { shutdownSignal } from "../../lib/shutdown.ts";
 import { VERSION } from "../../lib/version.ts";
 import { contactsFor, PeerState, takeDelivery } from "../features/peers/mod.ts";
 import { copiesFolder } from "../platform/database/copy.ts";
-import { auditHeadPath } from "../platform/database/database.ts";
+import { refuseIfDatabaseIsLost } from "../platform/database/open.ts";
+import { lockFolder } from "../platform/folder_lock.ts";
 import { listenGrpc } from "../platform/grpc_host.ts";
 import { listenHttp } from "../platform/http/host.ts";
 import { loadIdentity } from "../platform/pki/identity.ts";
@@ -91,29 +90,4 @@ async function installPulled(setup: Setup): Promise<void> {
   if ((await takeDelivery(root)).some((path) => keys.includes(path))) {
     setup.secretBackend = await openBackend(root, secrets);
   }
-}
-
-export function lockFolder(root: string): Disposable {
-  const path = join(root, "server.lock");
-  const lock = tryLock(path);
-  if (lock) return lock;
-  throw new MusterError(
-    "conflict",
-    `another server, process ${lockHolder(path)}, is already running on ${root}`,
-  );
-}
-
-/** A new database would know no envoy, and would let anyone become the first admin again. */
-export function refuseIfDatabaseIsLost(root: string, path: string): void {
-  const traces = [localAddressFile(root).path, auditHeadPath(path)].filter((trace) =>
-    existsSync(trace)
-  );
-  if (existsSync(path) || traces.length === 0) return;
-  throw new MusterError(
-    "notFound",
-    `this server has run before, and its database ${path} (database.dsn) is missing`,
-    {
-      hint: `Put it back, or correct the setting. To start afresh, delete ${traces.join(" and ")}.`,
-    },
-  );
 }

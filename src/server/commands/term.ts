@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
 import { api } from "../../contract/api.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { untilAborted } from "../../lib/shutdown.ts";
 import { type App, createApp, MIGRATIONS, type Platform } from "../app.ts";
-import { Database } from "../platform/database/database.ts";
+import type { Database } from "../platform/database/database.ts";
+import { openDatabase } from "../platform/database/open.ts";
 import { failCall, type GrpcHost } from "../platform/grpc_host.ts";
 import type { HttpHost } from "../platform/http/host.ts";
 import type { Router } from "../platform/http/router.ts";
@@ -24,14 +24,8 @@ export async function serveTerm(
   platform: Omit<Platform, "db">,
   { http, grpc, present, opened }: Listeners,
 ): Promise<"stopped" | "changed"> {
-  const { root, settings: { database }, peering: { state, stopping }, clock, log } = platform;
-  using db = new Database({
-    path: resolve(root, database.dsn),
-    migrations: MIGRATIONS,
-    readers: database.max_open_conns,
-    clock,
-    log,
-  });
+  const { root, peering: { state, stopping }, clock, log } = platform;
+  using db = openDatabase(platform, { migrations: MIGRATIONS, clock, log });
   const app = await createApp({ ...platform, db });
   const { link, peers, features } = app;
   const drained = new AbortController();

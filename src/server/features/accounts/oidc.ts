@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import * as client from "openid-client";
 import { z } from "zod/v4";
 import { describeError, MusterError } from "../../../lib/errors.ts";
-import { decodeText } from "../../../lib/text.ts";
+import { readAuthority } from "../../platform/authority_file.ts";
 import type { AuthSettings } from "../../platform/settings/auth.ts";
 
 /** What the browser keeps between leaving for the provider and coming back. */
@@ -33,12 +33,8 @@ export class OidcProvider {
   ) {
     this.redirectUrl = new URL(settings.redirect_url ?? `${apiUrl}/auth/callback`);
     if (!settings.ca_file) return;
-    try {
-      const ca = decodeText(Deno.readFileSync(resolve(root, settings.ca_file)));
-      this.#http = Deno.createHttpClient({ caCerts: [ca] });
-    } catch (cause) {
-      throw new MusterError("invalid", `cannot use auth.oidc.ca_file: ${describeError(cause)}`);
-    }
+    const ca = readAuthority(resolve(root, settings.ca_file), "auth.oidc.ca_file");
+    this.#http = Deno.createHttpClient({ caCerts: [ca] });
   }
 
   /** Where to send the browser. */

@@ -13,6 +13,7 @@ import { skip } from "../../platform/checks.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Feature } from "../../platform/feature.ts";
 import type { Holdings } from "../../platform/holdings.ts";
+import { download } from "../../platform/http/download.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 import { peerKey } from "../../platform/pki/peer_key.ts";
@@ -103,15 +104,11 @@ export function createBackup(deps: Deps): Feature & Backups {
           return made;
         })),
       handle(api.downloadBackup, async ({ query: { recipient }, caller, request }) => {
-        const headers = {
-          "content-type": recipient ? "application/octet-stream" : "application/gzip",
-          "content-disposition": `attachment; filename="muster-backup.tar.gz${
-            recipient ? ".age" : ""
-          }"`,
-          "cache-control": "no-store",
-        };
-        if (request.method === "HEAD") return new Response(null, { headers });
-        return new Response(await pack(caller, { how: "download", recipient }), { headers });
+        const file = recipient
+          ? { filename: "muster-backup.tar.gz.age", type: "application/octet-stream" }
+          : { filename: "muster-backup.tar.gz", type: "application/gzip" };
+        if (request.method === "HEAD") return download(null, file);
+        return download(await pack(caller, { how: "download", recipient }), file);
       }),
     ],
     checks: [{

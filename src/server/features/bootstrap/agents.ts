@@ -6,6 +6,7 @@ import { MusterError, unlessMissing } from "../../../lib/errors.ts";
 import { THIS_PLATFORM } from "../../../lib/executable.ts";
 import { JsonFile } from "../../../lib/json_file.ts";
 import { VERSION } from "../../../lib/version.ts";
+import { download } from "../../platform/http/download.ts";
 
 /** The envoy executables that this server hands out. */
 export class Agents {
@@ -50,14 +51,9 @@ export class Agents {
 
   async download({ os, arch }: { os: string; arch: string }, request: Request): Promise<Response> {
     const path = this.require(os, arch);
-    const headers = {
-      "content-type": "application/octet-stream",
-      "cache-control": "no-store",
-      "content-length": String((await Deno.stat(path)).size),
-      "content-disposition": 'attachment; filename="muster-envoy"',
-    };
+    const headers = { "content-length": String((await Deno.stat(path)).size) };
     const body = request.method === "HEAD" ? null : (await Deno.open(path)).readable;
-    return new Response(body, { headers });
+    return download(body, { filename: "muster-envoy", type: "application/octet-stream", headers });
   }
 
   /** The SHA-256 of each envoy that there is, by platform. */

@@ -2,7 +2,7 @@ import type { PublishOutcome } from "../../../contract/config.ts";
 import type { HowMade } from "../../../contract/config_history.ts";
 import type { Staging } from "../../../contract/config_rollout.ts";
 import type { Clock } from "../../../lib/clock.ts";
-import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
+import { describeError, hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { SerialQueue } from "../../../lib/serial_queue.ts";
 import { clip, listSome } from "../../../lib/text.ts";
@@ -131,7 +131,7 @@ export class Configuration {
       const remarks = force ? { forced: force } : undefined;
       return await this.#adopt(files, { ...options, how: "publish", remarks }).catch((error) => {
         // A guard's refusal, such as a freeze, is no failure.
-        if (!(error instanceof MusterError && error.status === STATUS.conflict)) {
+        if (!hasStatus(error, STATUS.conflict)) {
           const summary = `A publish by ${options.actor.name} failed`;
           const details = { origin: options.origin, error: describeError(error) };
           this.deps.health.setback(summary, details);

@@ -15,7 +15,15 @@ import { FleetWatch } from "./watch.ts";
 
 export type { Envoy } from "./envoy.ts";
 export type { Registry } from "./registry.ts";
-export { CLONE_SHOWN_MS, convergenceOf, type Moment, problemsOf, viewOf } from "./status.ts";
+export {
+  CLONE_SHOWN_MS,
+  convergenceOf,
+  isHeld,
+  isReachable,
+  type Moment,
+  problemsOf,
+  viewOf,
+} from "./status.ts";
 export { envoysMigrations } from "./store.ts";
 
 interface Deps {

@@ -13,7 +13,7 @@ export interface Moment {
 export const CLONE_SHOWN_MS = HOUR;
 
 /** How long an envoy may be silent before it counts as offline. */
-export function staleAfterMs(intervalMs: number, cycleMs: number): number {
+function staleAfterMs(intervalMs: number, cycleMs: number): number {
   return Math.max(30 * SECOND, 2.5 * Math.max(intervalMs, cycleMs));
 }
 
@@ -23,6 +23,16 @@ export function convergenceOf(envoy: Envoy, { now, intervalMs }: Moment): Conver
     return "offline";
   }
   return envoy.lastRun?.status ?? "no data";
+}
+
+/** Whether it has been told to change nothing. */
+export function isHeld({ maintenanceUntil, pause }: Envoy, now: number): boolean {
+  return (maintenanceUntil ?? 0) > now || (pause?.until ?? 0) > now;
+}
+
+/** Whether it would act at once on what it is sent. */
+export function isReachable(envoy: Envoy, now: number): boolean {
+  return envoy.connected && !isHeld(envoy, now);
 }
 
 /** An envoy as the API shows it. */

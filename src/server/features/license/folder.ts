@@ -15,6 +15,7 @@ import { formatBytes, KIB } from "../../../lib/bytes.ts";
 import { describeError, unlessMissing } from "../../../lib/errors.ts";
 import { publicKeyHex, Verifier } from "../../../lib/signing.ts";
 import { compareText, decodeText } from "../../../lib/text.ts";
+import { jsonIn } from "../../platform/http/answers.ts";
 
 const SIZE_LIMIT = 64 * KIB;
 const LICENSE_NAME = /^[^.#~].*\.(license|licence|lic|json)$/i;
@@ -45,7 +46,7 @@ export function readLicenses(folder: string, machine: string): Found {
 }
 
 function openLicense(folder: string, name: string, machine: string): LicenseTerms {
-  const file = licenseFile.safeParse(parseJson(readText(join(folder, name)))).data;
+  const file = licenseFile.safeParse(jsonIn(readText(join(folder, name)))).data;
   if (!file) throw new Error("it is not a licence file");
   const signature = Buffer.from(file.signature, "hex");
   if (!issuerIn(folder).verify(LICENSE_PURPOSE, signedTerms(file.license), signature)) {
@@ -73,12 +74,4 @@ function readText(path: string): string {
   const { isFile, size } = Deno.statSync(path);
   if (isFile && size <= SIZE_LIMIT) return decodeText(Deno.readFileSync(path));
   throw new Error(`it must be a file of at most ${formatBytes(SIZE_LIMIT)}`);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

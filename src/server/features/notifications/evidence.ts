@@ -1,5 +1,5 @@
 import type { Notification } from "../../../contract/notifications.ts";
-import { type Clock, timestamp } from "../../../lib/clock.ts";
+import { type Clock, dateOf } from "../../../lib/clock.ts";
 import { DAY } from "../../../lib/duration.ts";
 import { count } from "../../../lib/text.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
@@ -41,7 +41,7 @@ export class Evidence {
   async send(also: (tx: Tx) => void): Promise<number> {
     const { db, events, compliance, clock } = this.deps;
     const all = await compliance().summaries();
-    const day = timestamp(clock()).slice(0, 10);
+    const day = dateOf(clock());
     const frameworks = all.map(({ title, total, counts }) =>
       `${title}: ${counts.satisfied} of ${count(total, "control")} satisfied, ` +
       `${counts.not_satisfied} not, ${counts.waived} waived, ${counts.no_evidence} without evidence`
@@ -65,7 +65,7 @@ export class Evidence {
   }
 
   async #makeReports(): Promise<Attachment[]> {
-    const [compliance, day] = [this.deps.compliance(), timestamp(this.deps.clock()).slice(0, 10)];
+    const [compliance, day] = [this.deps.compliance(), dateOf(this.deps.clock())];
     const files: Attachment[] = [];
     for (const { slug } of await compliance.summaries()) {
       const content = await compliance.reportPdf(slug);

@@ -9,7 +9,7 @@ import type { ResponseOf, Route } from "../../../contract/route.ts";
 import { hostOf } from "../../../lib/address.ts";
 import type { Clock } from "../../../lib/clock.ts";
 import { formatDuration } from "../../../lib/duration.ts";
-import { MusterError, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import { randomToken, type Signer, Verifier } from "../../../lib/signing.ts";
 import type { Settings } from "../../platform/settings/schema.ts";
 
@@ -60,7 +60,7 @@ export class Channel {
     const [route, nonce] = [peersApi.greetPeer, randomToken()];
     const connection = { url: entry.addr, token: this.#tokenFor(entry, route), unverified: true };
     const answer = await call(connection, route, { nonce, role, signal }).catch((error) => {
-      if (!(error instanceof MusterError && error.status === STATUS.unauthenticated)) throw error;
+      if (!hasStatus(error, STATUS.unauthenticated)) throw error;
       throw new MusterError("forbidden", `${entry.addr} does not accept this server's signature`, {
         hint: 'Each must have in peers.servers what "muster peer key" prints on the other.',
       });

@@ -1,6 +1,6 @@
 import type { SecretsStatus } from "../../../contract/secrets.ts";
 import { type Clock, timestamp } from "../../../lib/clock.ts";
-import { MusterError, STATUS } from "../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { SecretBackend } from "../../platform/secrets/backend.ts";
 import { LocalStore } from "../../platform/secrets/local_store.ts";
 
@@ -55,7 +55,7 @@ export class SecretsDesk {
     const { backend, record, changed } = this.office;
     // One that is damaged may be written over.
     const before = await backend.read(path).catch((error) => {
-      if (error instanceof MusterError && error.status === STATUS.unavailable) throw error;
+      if (hasStatus(error, STATUS.unavailable)) throw error;
     });
     const differs = before?.value !== value;
     if (differs) {
@@ -117,7 +117,7 @@ export class SecretsDesk {
     try {
       await opening;
     } catch (error) {
-      const wrong = error instanceof MusterError && error.status === STATUS.forbidden;
+      const wrong = hasStatus(error, STATUS.forbidden);
       if (wrong) this.office.record("secrets_unlock_failed", "a wrong passphrase");
       throw error;
     }

@@ -1,6 +1,6 @@
 import type { SecretsInput } from "../../../contract/policy_inputs.ts";
 import { entryOf, isServerSecret } from "../../../contract/secret_path.ts";
-import { describeError, MusterError, STATUS } from "../../../lib/errors.ts";
+import { describeError, hasStatus, MusterError, STATUS } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { Masker } from "../../../lib/masker.ts";
 import { type Place, type Problem, problemsError } from "../../../lib/problems.ts";
@@ -200,5 +200,5 @@ export class SecretSupply {
 }
 
 function isOutage(error: unknown): boolean {
-  return error instanceof MusterError && error.status === STATUS.unavailable;
+  return hasStatus(error, STATUS.unavailable);
 }

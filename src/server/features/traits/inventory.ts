@@ -2,6 +2,7 @@
 import type { InventoryEntry } from "../../../contract/traits.ts";
 import { slicer } from "../../../lib/timers.ts";
 import type { Reader } from "../../platform/database/connection.ts";
+import { API_HEADERS } from "../../platform/http/headers.ts";
 import type { Envoy } from "../envoys/mod.ts";
 import { flatten, groupOf, traitAt, traitIs } from "../../../policy/trait_paths.ts";
 import { groupsMentioning, hashesOfGroup, readGroups } from "./store.ts";
@@ -53,11 +54,7 @@ interface View {
 /** The answer is streamed, since every trait of a large fleet is too much to hold. */
 export function inventoryResponse(db: Reader, envoys: Envoy[], view: View): Response {
   const body = ReadableStream.from(inventoryJson(db, envoys, view));
-  const headers = {
-    "content-type": "application/json",
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-store",
-  };
+  const headers = { ...API_HEADERS, "content-type": "application/json" };
   return new Response(body, { headers });
 }
 

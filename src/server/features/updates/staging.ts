@@ -7,7 +7,7 @@ import { count } from "../../../lib/text.ts";
 import { type Actor, envoyActor } from "../../platform/caller.ts";
 import type { Database, Tx } from "../../platform/database/database.ts";
 import type { SigningKeys } from "../../platform/pki/signing_keys.ts";
-import type { Envoy, Registry } from "../envoys/mod.ts";
+import { type Envoy, isReachable, type Registry } from "../envoys/mod.ts";
 import type { Link } from "../link/mod.ts";
 import * as store from "./store.ts";
 
@@ -60,7 +60,7 @@ export class Staging {
     // A host that had the build already has shown nothing about it.
     const proven = those("updated").some(({ reason }) => reason === "");
     const places = Math.max(0, (proven ? this.update.batch : 1) - updating.length);
-    const next = waiting.filter((own) => isFree(envoyOf(own), clock())).slice(0, places);
+    const next = waiting.filter((own) => isReachable(envoyOf(own), clock())).slice(0, places);
     if (next.length === 0) return;
     db.write((tx) => next.forEach((own) => this.#save(tx, { ...own, status: "updating" })));
     for (const own of next) this.remind(envoyOf(own));
@@ -111,7 +111,7 @@ export class Staging {
     const { order: { id, releases }, status, target, operator, createdAt, members } = this.update;
     const hosts = [...members.values()].map(({ envoy_id, status, reason }) => {
       const envoy = this.deps.envoys.require(envoy_id);
-      const away = status === "waiting" && !isFree(envoy, this.deps.clock());
+      const away = status === "waiting" && !isReachable(envoy, this.deps.clock());
       return { hostname: envoy.hostname, status, reason: away ? AWAY : reason };
     });
     return { id, status, target, operator, created_at: timestamp(createdAt), releases, hosts };
@@ -124,7 +124,3 @@ export class Staging {
 }
 
 const AWAY = "not connected, paused or in maintenance";
-
-function isFree({ connected, maintenanceUntil, pause }: Envoy, now: number): boolean {
-  return connected && (maintenanceUntil ?? 0) <= now && (pause?.until ?? 0) <= now;
-}

@@ -1,8 +1,9 @@
 import { attachment } from "../../../lib/disposition.ts";
+import { API_HEADERS } from "./headers.ts";
 
 /** A file for the client to save. A browser that opens it anyway runs nothing in it. */
 export function download(
-  body: BodyInit,
+  body: BodyInit | null,
   { filename, type, headers }: { filename: string; type: string; headers?: Record<string, string> },
 ): Response {
   return new Response(body, {
@@ -10,8 +11,7 @@ export function download(
       "content-type": type,
       "content-disposition": attachment(filename),
       "content-security-policy": "default-src 'none'; sandbox",
-      "x-content-type-options": "nosniff",
-      "cache-control": "no-store",
+      ...API_HEADERS,
       ...headers,
     },
   });

@@ -7,6 +7,7 @@ import { admit, arrive, type Authenticate } from "./access.ts";
 import { withCookies } from "./cookies.ts";
 import { refuseCrossSite } from "./cross_site.ts";
 import type { Handler } from "./handler.ts";
+import { API_HEADERS } from "./headers.ts";
 import { checkQuery, limitedBody, readBody } from "./input.ts";
 
 /** Answers a request that came from the address `source`. */
@@ -24,8 +25,6 @@ interface Deps {
   metrics: Metrics;
   log: Log;
 }
-
-const HEADERS = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
 
 /** Mounts handlers. Access, validation and the shape of errors are settled here for all. */
 export function createRouter(
@@ -59,7 +58,7 @@ export function createRouter(
       });
       if (answer instanceof Response) return answer;
       const status = route.status ?? 200;
-      return withCookies(Response.json(answer, { status, headers: HEADERS }), arrival);
+      return withCookies(Response.json(answer, { status, headers: API_HEADERS }), arrival);
     });
   }
 
@@ -81,6 +80,6 @@ function errorResponse({ status, message, hint, fields }: MusterError): Response
   const wait = fields.retry_after !== undefined && { "retry-after": String(fields.retry_after) };
   return Response.json({ message, hint, ...fields }, {
     status,
-    headers: { ...HEADERS, ...challenge, ...wait },
+    headers: { ...API_HEADERS, ...challenge, ...wait },
   });
 }

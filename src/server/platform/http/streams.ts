@@ -3,8 +3,8 @@ import { KIB } from "../../../lib/bytes.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import { settlesWithin, slicer } from "../../../lib/timers.ts";
 import { isMap } from "../../../lib/values.ts";
+import { API_HEADERS } from "./headers.ts";
 
-const HEADERS = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
 /** Proxies and clients drop a connection that says nothing. */
 const HEARTBEAT_MS = 15 * SECOND;
 const CHUNK_CHARACTERS = 64 * KIB;
@@ -38,13 +38,13 @@ export function eventStream<T>(
   });
   // The last header stops nginx from holding events back.
   const own = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
-  return new Response(body, { headers: { ...HEADERS, ...own } });
+  return new Response(body, { headers: { ...API_HEADERS, ...own } });
 }
 
 /** A JSON response in which an iterator, at any depth of maps and iterators, stands for a list. */
 export function jsonStream(value: unknown): Response {
   return new Response(ReadableStream.from(inChunks(jsonPieces(value))), {
-    headers: { ...HEADERS, "content-type": "application/json" },
+    headers: { ...API_HEADERS, "content-type": "application/json" },
   });
 }
 

@@ -27,7 +27,7 @@ export function loadSigningKeys(root: string): SigningKeys {
   return { trust: load("trust"), policy: load("policy"), release: load("release") };
 }
 
-/** A key that not every server needs. */
+/** A key that not every server needs, and that no envoy trusts. */
 export function keyMadeIfMissing(root: string, file: string): Signer {
   const path = join(root, file);
   try {
@@ -35,6 +35,9 @@ export function keyMadeIfMissing(root: string, file: string): Signer {
     if (!existsSync(path)) writeAtomic(path, generateSigningKey());
     return new Signer(Deno.readTextFileSync(path));
   } catch (cause) {
-    throw new MusterError("invalid", `cannot use ${path}: ${describeError(cause)}`, { cause });
+    throw new MusterError("internal", `cannot use ${path}: ${describeError(cause)}`, {
+      cause,
+      hint: "Restore it from a backup, or remove it to have a new key made.",
+    });
   }
 }

@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { z } from "zod/v4";
 import { SETTINGS_FILE, SETTINGS_VARIABLE } from "../../../contract/local_access.ts";
 import { secretIn, secretPath } from "../../../contract/secret_path.ts";
@@ -46,6 +46,11 @@ export class SettingsFile {
     }
     this.root = dirname(resolve(path));
     this.#yaml = parseYaml(path, bytes);
+  }
+
+  /** The one in a server's folder, unless the environment names another. */
+  static of(root: string): SettingsFile {
+    return new SettingsFile(Deno.env.get(SETTINGS_VARIABLE) || join(root, SETTINGS_FILE));
   }
 
   get ownSecrets(): Set<string> {

@@ -1,6 +1,6 @@
 import { api } from "../../../../contract/api.ts";
 import type { RolloutProgress, RolloutState } from "../../../../contract/config_rollout.ts";
-import { MusterError, STATUS } from "../../../../lib/errors.ts";
+import { hasStatus, MusterError, STATUS } from "../../../../lib/errors.ts";
 import {
   type Action,
   Banner,
@@ -36,7 +36,7 @@ export async function rolloutOf(
     const rollout = await api.getRollout({ version });
     return version === undefined || rollout.version === version ? rollout : undefined;
   } catch (error) {
-    if (!(error instanceof MusterError) || error.status !== STATUS.notFound) throw error;
+    if (!hasStatus(error, STATUS.notFound)) throw error;
   }
 }
 

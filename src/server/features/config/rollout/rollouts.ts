@@ -11,7 +11,7 @@ import { count } from "../../../../lib/text.ts";
 import { type Actor, SYSTEM } from "../../../platform/caller.ts";
 import type { Database, Tx } from "../../../platform/database/database.ts";
 import type { Settings } from "../../../platform/settings/schema.ts";
-import type { Envoy, Registry } from "../../envoys/mod.ts";
+import { type Envoy, isReachable, type Registry } from "../../envoys/mod.ts";
 import type { RunStore } from "../../runs/mod.ts";
 import type { Targets } from "../../targets/mod.ts";
 import type { Distribution } from "../distribution.ts";
@@ -20,7 +20,7 @@ import type { Version } from "../version_store.ts";
 import * as store from "./store.ts";
 import { progressOf, type Survey, survey, type Viewpoint } from "./survey.ts";
 import { judgeFleet, judgeWave } from "./verdict.ts";
-import { isFailing, isReachable, pickWave, shareOf } from "./waves.ts";
+import { isFailing, pickWave, shareOf } from "./waves.ts";
 
 interface Deps {
   db: Database;

@@ -3,11 +3,10 @@ import type { RolloutProgress } from "../../../../contract/config_rollout.ts";
 import { timestampOrNull } from "../../../../lib/clock.ts";
 import { clip } from "../../../../lib/text.ts";
 import { resourceId } from "../../../../policy/policy.ts";
-import type { Envoy } from "../../envoys/mod.ts";
+import { type Envoy, isHeld } from "../../envoys/mod.ts";
 import type { RunStore } from "../../runs/mod.ts";
 import { hasRun, type Parcel } from "../edition.ts";
 import { isHalted, type Member, type Rollout } from "./store.ts";
-import { isHeld } from "./waves.ts";
 
 type Standing = Exclude<keyof RolloutProgress["envoys"], "total">;
 

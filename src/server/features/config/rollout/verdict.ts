@@ -1,9 +1,10 @@
 /** What a rollout should do next. */
 import { formatDuration } from "../../../../lib/duration.ts";
 import { listSome } from "../../../../lib/text.ts";
+import { isHeld } from "../../envoys/mod.ts";
 import type { Rollout } from "./store.ts";
 import type { Survey, Viewpoint } from "./survey.ts";
-import { isFailing, isHeld } from "./waves.ts";
+import { isFailing } from "./waves.ts";
 
 export type Verdict = { rollBack: string } | "wait" | "advance";
 

@@ -10,16 +10,6 @@ export function isFailing({ lastRun }: Envoy): boolean {
   return lastRun !== null && lastRun.status !== "converged";
 }
 
-/** Whether it has been told to change nothing. */
-export function isHeld({ maintenanceUntil, pause }: Envoy, now: number): boolean {
-  return (maintenanceUntil ?? 0) > now || (pause?.until ?? 0) > now;
-}
-
-/** Whether it would run a new policy at once. */
-export function isReachable(envoy: Envoy, now: number): boolean {
-  return envoy.connected && !isHeld(envoy, now);
-}
-
 /**
  * Takes some of `candidates`, which are in hostname order: healthy ones before those that are
  * failing already, and one of each kind before a second of any, so that a few try the most.

@@ -1,7 +1,7 @@
 import icon from "lucide-static/icons/server.svg" with { type: "text" };
 import { api } from "../../../../contract/api.ts";
 import type { PeerStatus } from "../../../../contract/peers.ts";
-import { MusterError, STATUS } from "../../../../lib/errors.ts";
+import { hasStatus, STATUS } from "../../../../lib/errors.ts";
 import {
   Banner,
   Card,
@@ -74,7 +74,7 @@ export const peersPages: Pages = {
 
 function statusOf({ api }: Visit): Promise<PeerStatus | undefined> {
   return api.peerStatus().catch((error) => {
-    if (!(error instanceof MusterError && error.status === STATUS.notFound)) throw error;
+    if (!hasStatus(error, STATUS.notFound)) throw error;
     return undefined;
   });
 }

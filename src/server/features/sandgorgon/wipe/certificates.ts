@@ -13,7 +13,7 @@ import { clip } from "../../../../lib/text.ts";
 import { SYSTEM } from "../../../platform/caller.ts";
 import type { Reader, SqlValue } from "../../../platform/database/connection.ts";
 import type { Tx } from "../../../platform/database/database.ts";
-import { ownSigner } from "../../../platform/pki/own_signer.ts";
+import { keyMadeIfMissing } from "../../../platform/pki/signing_keys.ts";
 import type { Deps } from "../deps.ts";
 import type { Busy, Wipe } from "../record.ts";
 
@@ -33,7 +33,7 @@ export function issueCertificate(
   { asset: { id, serial, manufacturer, model, location, hostname, work }, wipe, tool, disks }:
     Wiped,
 ): WipeCertificate {
-  const signer = ownSigner(root, CERTIFICATE_KEY);
+  const signer = keyMadeIfMissing(root, CERTIFICATE_KEY);
   const judged = disks.map((disk) => ({ ...disk, category: categoryOf(disk.method!, disk.media) }));
   const content: Omit<WipeCertificate, "signature"> = {
     id: crypto.randomUUID(),
