@@ -13,8 +13,8 @@ import { boundedJson } from "./bounded.ts";
 import type { ModelTool } from "./model.ts";
 import { type Tool, TOOLS } from "./tools.ts";
 
-export const MOST_CALLS = 20;
-export const RESULT_CHARACTERS = 12_000;
+const MOST_CALLS = 20;
+const RESULT_CHARACTERS = 12_000;
 
 interface Deps {
   handlers: readonly Handler[];

@@ -19,7 +19,7 @@ export function createDefinitions(deps: CatalogDeps): Feature & { catalog: Catal
 }
 
 /** Definitions as the API shows them. */
-export function viewOfDefinitions({ tasks, workflows, problems }: Edition): DefinitionsView {
+function viewOfDefinitions({ tasks, workflows, problems }: Edition): DefinitionsView {
   const common = (
     { name, description, params, schedule, target }: Definition & { target?: string },
   ) => (

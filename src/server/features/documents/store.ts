@@ -103,11 +103,10 @@ export function removeDocument(tx: Tx, { id, replaced_by_id }: ComplianceDocumen
   tx.run("DELETE FROM compliance_docs WHERE id = ?", id);
 }
 
-/** Says whether the link is new. */
-export function insertLink(tx: Tx, id: string, link: DocumentLink): boolean {
+export function insertLink(tx: Tx, id: string, link: DocumentLink): void {
   const { framework, control_id, linked_at, linked_by } = link;
   const sql = "INSERT OR IGNORE INTO compliance_doc_links VALUES (?, ?, ?, ?, ?)";
-  return tx.run(sql, id, framework, control_id, linked_at, linked_by) > 0;
+  tx.run(sql, id, framework, control_id, linked_at, linked_by);
 }
 
 export function removeLink(tx: Tx, id: string, { framework, control_id }: ControlName): void {

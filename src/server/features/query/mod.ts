@@ -28,10 +28,6 @@ interface Deps {
   targets: Targets;
 }
 
-export interface LiveQuery {
-  ask(request: QueryRequest, actor: Actor): Promise<QueryAnswer>;
-}
-
 /** The answers are held until the last has come. */
 const ANSWERS_LIMIT_BYTES = 64 * MIB;
 
@@ -69,7 +65,7 @@ class Poll {
 }
 
 /** Asking hosts for a trait as it is now. */
-export function createQuery({ db, link, targets }: Deps): Feature & LiveQuery {
+export function createQuery({ db, link, targets }: Deps): Feature {
   const polls = new Map<string, Poll>();
   link.onNotice(
     queryAnswerNotice,
@@ -77,7 +73,10 @@ export function createQuery({ db, link, targets }: Deps): Feature & LiveQuery {
   );
   link.onDisconnect(({ envoy }) => polls.forEach((poll) => poll.heard(envoy.id)));
 
-  const ask: LiveQuery["ask"] = async ({ traitPath: path, target, timeout }, actor) => {
+  const ask = async (
+    { traitPath: path, target, timeout }: QueryRequest,
+    actor: Actor,
+  ): Promise<QueryAnswer> => {
     const envoys = await targets.require(target);
     db.write((tx) => tx.audit(actor, "query.execute", `${path} on ${clip(target, 200)}`));
     const [id, poll, pause] = [crypto.randomUUID(), new Poll(), slicer()];
@@ -117,7 +116,6 @@ export function createQuery({ db, link, targets }: Deps): Feature & LiveQuery {
   };
 
   return {
-    ask,
     pages: queryPages,
     routes: [handle(api.liveQuery, async ({ body, caller }) => {
       const answer = await ask(body, caller);

@@ -1,5 +1,5 @@
 import { api } from "../../../contract/api.ts";
-import type { Firing, ScheduleView } from "../../../contract/schedules.ts";
+import type { ScheduleView } from "../../../contract/schedules.ts";
 import { timestampOrNull } from "../../../lib/clock.ts";
 import { SECOND } from "../../../lib/duration.ts";
 import type { Log } from "../../../lib/log.ts";
@@ -22,16 +22,10 @@ interface Deps extends Omit<SchedulerDeps, "starters"> {
   log: Log;
 }
 
-export interface Schedules {
-  list(): ScheduleView[];
-  /** Newest first. */
-  firings(filter: { name?: string; limit: number }): Firing[];
-}
-
 const operator = "schedule";
 
 /** Tasks and workflows that start by the clock. */
-export function createSchedules(deps: Deps): Feature & Schedules {
+export function createSchedules(deps: Deps): Feature {
   const { db, tasks: { operations }, workflows, log } = deps;
   const starters: SchedulerDeps["starters"] = {
     task: {
@@ -44,20 +38,17 @@ export function createSchedules(deps: Deps): Feature & Schedules {
       runningAs: workflows.runningAs,
     },
   };
-  const firings: Schedules["firings"] = (filter) => listFirings(db, filter);
-  const list: Schedules["list"] = () =>
+  const list = (): ScheduleView[] =>
     allEntries(db).map(({ next_at, ...entry }) => ({
       ...entry,
       nextAt: timestampOrNull(next_at),
       last: listFirings(db, { ...entry, limit: 1 })[0] ?? null,
     }));
   return {
-    list,
-    firings,
     pages: schedulesPages,
     routes: [
       handle(api.listSchedules, () => ({ schedules: list() })),
-      handle(api.listFirings, ({ query }) => ({ firings: firings(query) })),
+      handle(api.listFirings, ({ query }) => ({ firings: listFirings(db, query) })),
     ],
     async run(signal): Promise<void> {
       const scheduler = new Scheduler({ ...deps, starters });

@@ -29,7 +29,7 @@ interface Deps extends Omit<BatchDeps, "watchers"> {
   log: Log;
 }
 
-/** Pages need only `history` and `operations`. Workflows and schedules build on the rest. */
+/** What workflows and schedules build on. */
 export interface Tasks {
   history: History;
   operations: Operations;

@@ -24,11 +24,8 @@ interface Deps extends Omit<ConductorDeps, "watchers"> {
 }
 
 export interface Workflows {
-  history: History;
   /** Checks a request. The function that it gives starts the run, audits that, and gives its id. */
   prepare(request: WorkflowRequest, actor: Actor): Promise<(tx: Tx) => string>;
-  /** Gives the run's whole id. */
-  abort(reference: string, actor: Actor): string;
   /** The id of a run of that workflow that has not ended, if there is one. */
   runningAs(name: string): string | undefined;
 }
@@ -44,9 +41,7 @@ export function createWorkflows(deps: Deps): Feature & Workflows {
     return (tx) => conductor.start(tx, plan);
   };
   return {
-    history,
     prepare,
-    abort: (reference, actor) => conductor.abort(reference, actor),
     runningAs: (name) => unfinishedRuns(db).find((run) => run.name === name)?.id,
     pages: workflowsPages,
     takeOver(tx, reason): void {

@@ -125,10 +125,8 @@ export const configActions: Action[] = [{
   path: "/config/unfreeze",
   needs: api.unfreezeConfig,
   async act({ api }): Promise<Outcome> {
-    const { frozen } = await api.unfreezeConfig();
-    return {
-      notice: frozen ? t("server.yaml still holds a freeze.") : t("Publishes are allowed again."),
-    };
+    await api.unfreezeConfig();
+    return { notice: t("Publishes are allowed again.") };
   },
 }, {
   path: "/config/reload",
