@@ -29,7 +29,11 @@ Deno.test("an invalid tree is refused by the CLI and by the server, and changes 
   );
   assert.deepEqual(await fleet.api.configStatus(), before);
   assert.ok(!existsSync(fleet.server.path("live/configcrates/b.yaml")));
-  await exits(fleet.server.cli(["config", "publish", unmatched, "--allow-unmatched"]), 0);
+  await exits(
+    fleet.server.cli(["config", "publish", unmatched, "--allow-unmatched"]),
+    0,
+    /added +configcrates\/b.yaml/,
+  );
   await fleet.untilCurrent();
   assert.equal(fleet.read("h", "motd"), "good", "what leaves the policy stays on the host");
 });

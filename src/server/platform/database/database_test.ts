@@ -4,14 +4,16 @@ import { createLog } from "../../../lib/log.ts";
 import { entryHash } from "../../../contract/audit_hash.ts";
 import { verifyChain } from "../audit/queries.ts";
 import { SYSTEM } from "../caller.ts";
+import { databaseSettings } from "../settings/database.ts";
 import { Database } from "./database.ts";
+import { openDatabase } from "./open.ts";
 
 const NOTES = ["CREATE TABLE notes (text TEXT) STRICT"];
 
-function open(scratch, steps = NOTES, readers = 0) {
+function open(scratch, steps = NOTES) {
   const migrations = [{ owner: "notes", steps }];
   const log = createLog({ write() {} });
-  return new Database({ path: scratch.path("db"), migrations, readers, clock: Date.now, log });
+  return new Database({ path: scratch.path("db"), migrations, readers: 0, clock: Date.now, log });
 }
 
 function fill(db) {
@@ -129,7 +131,12 @@ Deno.test("migrations run once, whole or not at all, and a newer database is lef
 
 Deno.test("no more long reads run at once than there are connections", async () => {
   using scratch = new Scratch();
-  using db = open(scratch, NOTES, 2);
+  const database = databaseSettings.parse({ dsn: "db", max_open_conns: 2 });
+  using db = openDatabase({ root: scratch.root, settings: { database } }, {
+    migrations: [],
+    clock: Date.now,
+    log: createLog({ write() {} }),
+  });
   let [now, most] = [0, 0];
   const read = async () => {
     most = Math.max(most, ++now);
