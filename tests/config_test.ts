@@ -21,6 +21,7 @@ Deno.test("an invalid tree is refused by the CLI and by the server, and changes 
   const unmatched = fleet.writeTree({
     ...motd("x"),
     "hosts/all.yaml": "envoys: [{ match: other }]",
+    "files/new": "x",
   });
   await exits(
     fleet.server.cli(["config", "publish", unmatched]),
@@ -32,7 +33,7 @@ Deno.test("an invalid tree is refused by the CLI and by the server, and changes 
   await exits(
     fleet.server.cli(["config", "publish", unmatched, "--allow-unmatched"]),
     0,
-    /added +configcrates\/b.yaml/,
+    /added +files\/new\n +changed +hosts\/all.yaml/,
   );
   await fleet.untilCurrent();
   assert.equal(fleet.read("h", "motd"), "good", "what leaves the policy stays on the host");
