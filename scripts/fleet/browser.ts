@@ -3,6 +3,9 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
+/** The first is the same engine without the browser around it, and takes less CPU. */
+const PROGRAMS = ["chromium-headless-shell", "chromium"];
+
 const FLAGS = [
   "--disable-gpu",
   "--disable-quic",
@@ -14,8 +17,9 @@ const FLAGS = [
 ];
 
 export function launchBrowser(): Promise<Browser> {
-  const executablePath = (Deno.env.get("PATH") ?? "").split(delimiter)
-    .map((folder) => join(folder, "chromium")).find((path) => existsSync(path));
+  const folders = (Deno.env.get("PATH") ?? "").split(delimiter);
+  const executablePath = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => existsSync(path));
   if (!executablePath) throw new Error("there is no chromium on PATH");
   return chromium.launch({ executablePath, args: FLAGS });
 }

@@ -1,53 +1,35 @@
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import $ from "dax";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { formatBytes } from "../../src/lib/bytes.ts";
-import { asFunction, bundle, bundleLibraries, type Program } from "./bundle.ts";
-import { minify } from "./minify.ts";
+import { asFunction, asModule, bundleLibraries, type Program } from "./bundle.ts";
 import { TARGETS } from "./runtimes.ts";
-import { ENVOY_V8_FLAGS, selfExtracting } from "./self_extracting.ts";
+import { ENVOY_V8_FLAGS, selfExtracting, windowsZip } from "./self_extracting.ts";
 
 export interface Output {
   platform: AgentPlatform;
   path: string;
 }
 
-/** Each function is packed once, though both executables carry the envoy's. */
-const packed = new Map<Program, string>();
+/** Each form of a program is made once, though several executables carry it. */
+const made = new Map<string, Promise<string>>();
+
+function once(form: typeof asModule, program: Program, scratch: string): Promise<string> {
+  const key = `${form.name} ${program}`;
+  if (!made.has(key)) made.set(key, form(program, scratch));
+  return made.get(key)!;
+}
 
 /** Bundles a program, and makes an executable of it for each output. */
 export async function buildExecutables(program: Program, outputs: Output[]): Promise<void> {
   const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
   try {
-    const script = await bundle(program, scratch);
     const libraries = program === "muster" ? await bundleLibraries(scratch) : [];
-    for (const path of [script, ...libraries]) {
-      await Deno.writeTextFile(path, await minify(await Deno.readTextFile(path)));
-    }
-    // `muster` carries the envoy too, since a server hands itself out as the envoy.
-    const carried: Program[] = program === "muster" ? ["envoy", "muster", "quick"] : ["envoy"];
-    const functions = new Map<Program, string>();
-    for (const own of carried) {
-      if (!packed.has(own)) packed.set(own, await asFunction(own, scratch));
-      functions.set(own, packed.get(own)!);
-    }
-    const scripts = {
-      script: Deno.readFileSync(script),
-      functions,
-      libraries: Object.fromEntries(
-        libraries.map((own) => [basename(own), Deno.readFileSync(own)]),
-      ),
-    };
     for (const { platform, path } of outputs) {
-      const compiled = await compile(program, { script, libraries }, platform);
-      const bytes = compiled ?? await selfExtracting(program, scripts, platform);
+      const { bytes, form } = await pack(program, platform, { scratch, libraries });
       await Deno.mkdir(dirname(path), { recursive: true });
       writeAtomic(path, bytes, { mode: 0o755 });
-      const fallback = platform.startsWith("windows") ? "a zip" : "self-extracting";
-      const form = compiled
-        ? "compiled"
-        : `${fallback}, as deno compile could not fetch its runtime`;
       console.error(`built ${relative(".", path)}: ${formatBytes(bytes.length)}, ${form}`);
     }
   } finally {
@@ -55,15 +37,41 @@ export async function buildExecutables(program: Program, outputs: Output[]): Pro
   }
 }
 
+async function pack(
+  program: Program,
+  platform: AgentPlatform,
+  { scratch, libraries }: { scratch: string; libraries: string[] },
+): Promise<{ bytes: Uint8Array; form: string }> {
+  const script = join(scratch, `${program}.js`);
+  // An empty program tells whether the runtime can be had, before the real one is bundled for it.
+  await Deno.writeTextFile(script, "");
+  if (await compile(script, platform, [])) {
+    await Deno.writeTextFile(script, await once(asModule, program, scratch));
+    const flags = program === "envoy" ? [`--v8-flags=${ENVOY_V8_FLAGS}`] : [];
+    flags.push(...libraries.map((path) => `--include=${path}`));
+    const bytes = await compile(script, platform, flags);
+    if (bytes) return { bytes, form: "compiled" };
+  }
+  const why = "as deno compile could not fetch its runtime";
+  if (platform.startsWith("windows")) {
+    const bytes = await windowsZip(await once(asModule, program, scratch), platform);
+    return { bytes, form: `a zip, ${why}` };
+  }
+  // `muster` carries the envoy too, since a server hands itself out as the envoy.
+  const carried: Program[] = program === "muster" ? ["envoy", "muster", "quick"] : ["envoy"];
+  const functions = new Map<Program, string>();
+  for (const own of carried) functions.set(own, await once(asFunction, own, scratch));
+  const bytes = await selfExtracting(program, { functions, libraries }, platform);
+  return { bytes, form: `self-extracting, ${why}` };
+}
+
 /** Gives `undefined` when the runtime cannot be downloaded. Any other failure is thrown. */
 async function compile(
-  program: Program,
-  { script, libraries }: { script: string; libraries: string[] },
+  script: string,
   platform: AgentPlatform,
+  flags: string[],
 ): Promise<Uint8Array | undefined> {
   const output = join(dirname(script), "compiled.exe");
-  const flags = program === "envoy" ? [`--v8-flags=${ENVOY_V8_FLAGS}`] : [];
-  flags.push(...libraries.map((path) => `--include=${path}`));
   const args = [...flags, "--target", TARGETS[platform].triple, "--output", output, script];
   const { code, stderr } = await $`${Deno.execPath()} compile -A --no-config --no-check ${args}`
     .cwd(dirname(script)).quiet().noThrow();

@@ -18,8 +18,8 @@ home=$base/@ID@
 script=muster.js cache=cache-cli flags=--v8-flags=--min-semi-space-size=16
 case @KIND@:${self##*/}:${1:-} in
   envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:envoy) script=program.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:server) script=program.js cache=cache flags= ;;
+  *:envoy) cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
+  *:server) cache=cache-server flags= ;;
   *:task | *:workflow | *:query) script=quick.js ;;
 esac
 # A lockbox's cipher is JavaScript, and far too slow without the optimising compiler.

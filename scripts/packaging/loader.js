@@ -8,13 +8,22 @@ const name = import.meta.filename.slice(import.meta.dirname.length + 1, -".js".l
 if (name !== "envoy") {
   crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
 }
+const command = commandName();
 // Compiling a parser for each schema costs more than a command's few parses win back.
-globalThis.__zod_globalConfig = { jitless: true };
+if (command !== "server") globalThis.__zod_globalConfig = { jitless: true };
 const { Script } = process.getBuiltinModule("node:vm");
 
+/** By then a program that stays running has compiled most of what it needs. */
+const SETTLED_MS = 5000;
+
+/** What the cache is named after. Only the first word is sure to be ours, and not an argument. */
+function commandName() {
+  // These run little of their command, and would leave it a poor cache.
+  if (Deno.args.some((word) => /^(-h|--help|--example)$/.test(word))) return "help";
+  return Deno.args.find((word) => word !== "envoy" && /^[a-z][a-z-]{1,15}$/.test(word)) ?? "none";
+}
+
 function start() {
-  // Only the first word is sure to be ours. Caches named after arguments would pile up.
-  const command = Deno.args.find((word) => /^[a-z][a-z-]{1,15}$/.test(word)) ?? "none";
   const cachePath = `${Deno.env.get("DENO_DIR")}/${name}.${command}.code`;
   let cachedData;
   try {
@@ -24,11 +33,20 @@ function start() {
   }
   const filename = `${import.meta.dirname}/${name}.cjs`;
   const script = new Script(Deno.readTextFileSync(filename), { filename, cachedData });
-  // An envoy that stays running starts too seldom for this to be worth its memory.
-  if (command !== "run" && (!cachedData || script.cachedDataRejected)) {
-    addEventListener("unload", () => Deno.exitCode === 0 && save(cachePath, script));
-  }
-  script.runInThisContext()(builtIn, { exports: {} });
+  if (!cachedData || script.cachedDataRejected) saveOnce(cachePath, script);
+  script.runInThisContext()(builtIn, { exports: {} }, import.meta, (url) => import(url));
+}
+
+/** Saves when the command has succeeded or has settled, whichever comes first. */
+function saveOnce(path, script) {
+  const saveNow = () => {
+    clearTimeout(timer);
+    removeEventListener("unload", saveNow);
+    if (Deno.exitCode === 0) save(path, script);
+  };
+  const timer = setTimeout(saveNow, SETTLED_MS);
+  Deno.unrefTimer(timer);
+  addEventListener("unload", saveNow);
 }
 
 /** Two of Node's modules are slow to load and often go unused, so they wait to be looked into. */

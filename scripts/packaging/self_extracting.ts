@@ -1,7 +1,7 @@
 /** The form of the executables where `deno compile` cannot fetch its runtime. */
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
@@ -22,29 +22,28 @@ export const ENVOY_V8_FLAGS = "--max-opt=1,--max-semi-space-size=1";
 const TAR_END_BYTES = 1024;
 
 interface Scripts {
-  script: Uint8Array;
   functions: Map<Program, string>;
-  /** By file name. */
-  libraries: Record<string, Uint8Array>;
+  /** The paths of the scripts that are loaded from beside them. */
+  libraries: string[];
 }
 
 export async function selfExtracting(
   program: Program,
-  { script, functions, libraries }: Scripts,
+  { functions, libraries }: Scripts,
   platform: AgentPlatform,
 ): Promise<Uint8Array> {
-  if (platform.startsWith("windows")) return windowsZip(script, platform);
   // Gzip members can be joined, so the runtime is compressed once and reused by every build.
   const runtime = await cached(platform, "runtime.tar.gz", async () => {
     const archive = await tarOf({ deno: Deno.readFileSync(await runtimeFor(platform)) });
     return promisify(gzip)(archive.subarray(0, -TAR_END_BYTES));
   });
-  const contents: Record<string, Uint8Array> = program === "muster" ? { "program.js": script } : {};
+  const contents: Record<string, Uint8Array> = {};
   for (const [name, text] of functions) {
     contents[`${name}.cjs`] = Buffer.from(text);
     contents[`${name}.js`] = Buffer.from(loader);
   }
-  const files = await tarOf({ ...contents, ...libraries });
+  for (const path of libraries) contents[basename(path)] = Deno.readFileSync(path);
+  const files = await tarOf(contents);
   const rest = await promisify(gzip)(files);
   const header = launcher
     .replace(
@@ -58,7 +57,7 @@ export async function selfExtracting(
   return Buffer.concat([Buffer.from(header.replace("@OFFSET@", offset)), runtime, rest]);
 }
 
-async function windowsZip(script: Uint8Array, platform: AgentPlatform): Promise<Uint8Array> {
+export async function windowsZip(script: string, platform: AgentPlatform): Promise<Uint8Array> {
   const options = { type: "uint8array", compression: "DEFLATE" } as const;
   const runtime = await cached(platform, "runtime.zip", async () => {
     const exe = Deno.readFileSync(await runtimeFor(platform));

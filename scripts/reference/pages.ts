@@ -9,6 +9,7 @@ import { FILTERS, TAGS } from "../../src/policy/template/engine.ts";
 import { COMMON_KEYS } from "../../src/policy/tree/resource.ts";
 import { describeSettings, exampleSettings } from "../../src/server/platform/settings/reference.ts";
 import { commandsPage } from "./commands.ts";
+import { routeIndex } from "./route_index.ts";
 import { code, generatedPage, table } from "./markdown.ts";
 
 /** Every file that is written from the schemas, by its path in the repository. */
@@ -19,6 +20,7 @@ export function generatedFiles(): Record<string, string> {
     "docs/reference/resources.md": resourcesPage(),
     "docs/reference/api.md": apiPage(),
     "docs/reference/commands.md": commandsPage(),
+    "src/contract/gen/route_index.ts": routeIndex(),
   };
 }
 

@@ -32,8 +32,12 @@ function refuseUnknown(noun: Command, chosen: Command): Promise<never> | undefin
 }
 
 /** The client, loaded only by commands that talk to a server. */
-export function server(): Promise<Client> {
-  return serverFor(async () => (await import("../contract/api.ts")).api);
+export async function server(): Promise<Client> {
+  const [{ lazyClient }, { findConnection }] = await Promise.all([
+    import("../client/lazy_client.ts"),
+    import("./server_access.ts"),
+  ]);
+  return lazyClient(findConnection());
 }
 
 /** A client of some routes alone, which spares a command the time to build every route's schemas. */

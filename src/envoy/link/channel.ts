@@ -111,7 +111,7 @@ function adviceOn(cause: string): string | undefined {
     return "The server refuses this envoy's certificate, as foreign or expired. Enrol it again.";
   }
   // Under TLS 1.3 a refused certificate can look like this, when the hang-up overtakes the alert.
-  if (/EPIPE|ECONNRESET/.test(cause)) {
+  if (/EPIPE|ECONNRESET|^Failed to connect/.test(cause)) {
     return "If this goes on, the server refuses this envoy's certificate. Enrol it again.";
   }
   if (/certificate|verify/i.test(cause)) {

@@ -37,6 +37,8 @@ export function createEngine(printing: Printing): Liquid {
     ownPropertyOnly: true,
     greedy: true,
     templates: {},
+    // No filter of ours uses it, and Liquid would spend 50 ms asking the system for one.
+    locale: "en-US",
     renderLimit: RENDER_LIMITS.ms,
     memoryLimit: 4 * RENDER_LIMITS.bytes,
     outputEscape: printing.usual,
