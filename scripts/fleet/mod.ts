@@ -2,11 +2,14 @@
 import type { Client } from "../../src/client/client.ts";
 import type { PublishOutcome } from "../../src/contract/config.ts";
 import type { RunReport } from "../../src/contract/runs.ts";
+import { requestIdentity } from "../../src/envoy/link/registration.ts";
+import { StateFolder } from "../../src/envoy/state/folder.ts";
+import { generateSigningKey } from "../../src/lib/signing.ts";
 import type { ValueMap } from "../../src/lib/values.ts";
 import { packTree } from "../../src/policy/tree/archive.ts";
 import { readTreeFolder } from "../../src/policy/tree/folder.ts";
 import { LocalEnvoy } from "./envoy.ts";
-import { defaultExecutables, type Executables, succeeding } from "./process.ts";
+import { defaultExecutables, type Executables } from "./process.ts";
 import { type Files, Scratch, until } from "./scratch.ts";
 import { LocalServer, type Ports } from "./server.ts";
 
@@ -73,11 +76,14 @@ export class Fleet implements AsyncDisposable {
     return envoy;
   }
 
-  /** An envoy that is enrolled and not started. */
+  /** An envoy that is enrolled and not started. {@link LocalEnvoy.enroll} runs the command for it. */
   async enroll(hostname: string): Promise<LocalEnvoy> {
     const envoy = this.newEnvoy(hostname);
     const { token } = await this.api.createEnrollToken();
-    await succeeding(envoy.enroll(this.server, "--token", token));
+    const applicant = { hostname, key: generateSigningKey() };
+    const state = new StateFolder(envoy.stateDir);
+    state.create();
+    state.identity.write(await requestIdentity({ ...this.server.connection, token }, applicant));
     return envoy;
   }
 

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { type Client, createClient } from "../../src/client/client.ts";
 import type { Connection } from "../../src/client/transport.ts";
 import { mergeValues, type ValueMap } from "../../src/lib/values.ts";
-import { type Finished, type Launch, Process, run, succeeding } from "./process.ts";
+import { fillFolder } from "../../src/server/commands/init.ts";
+import { type Finished, type Launch, Process, run } from "./process.ts";
 import { freePort, until } from "./scratch.ts";
 
 /** Fixed ones, for a server with a network of its own. */
@@ -51,10 +52,11 @@ export class LocalServer implements AsyncDisposable {
     return run([...this.muster, ...args], { cwd: this.folder, ...launch });
   }
 
+  /** Does what `muster init` does, without a process for it. */
   async init(settings: ValueMap = {}): Promise<void> {
     Deno.mkdirSync(this.folder, { recursive: true });
     this.configure(settings);
-    await succeeding(this.cli(["init"]));
+    await fillFolder(this.folder);
   }
 
   /** Writes `server.yaml`, with these settings over the few that it needs. */

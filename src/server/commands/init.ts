@@ -31,7 +31,6 @@ type Ensure = (
   mode?: number,
 ) => Promise<string>;
 
-/** Makes whatever a server's folder lacks, and overwrites nothing. */
 export async function init(
   folder: string,
   { admin, passwordStdin, ...choices }: StarterChoices & AdminChoices,
@@ -39,6 +38,19 @@ export async function init(
   const root = resolve(folder);
   const offer = !existsSync(join(root, SETTINGS_FILE));
   const firstAdmin = await chooseAdmin({ admin, passwordStdin }, { offer });
+  const { setup, made } = await fillFolder(root, choices);
+  if (firstAdmin) {
+    await saveAdmin(setup, firstAdmin);
+    made.push(`the admin ${firstAdmin.username}`);
+  }
+  report(setup, made);
+}
+
+/** Makes whatever a server's folder lacks, and overwrites nothing. */
+export async function fillFolder(
+  root: string,
+  choices: StarterChoices = {},
+): Promise<{ setup: Setup; made: string[] }> {
   const made: string[] = [];
   const ensure: Ensure = async (path, make, mode = 0o600) => {
     if (!existsSync(path)) {
@@ -67,11 +79,7 @@ export async function init(
       await ensure(join(root, STACKS_FOLDER, path), () => text, 0o644);
     }
   }
-  if (firstAdmin) {
-    await saveAdmin(setup, firstAdmin);
-    made.push(`the admin ${firstAdmin.username}`);
-  }
-  report(setup, made);
+  return { setup, made };
 }
 
 async function firstSettings(choices: StarterChoices): Promise<string> {
