@@ -1,41 +1,63 @@
 /** Builds the executables, runs the tests against them, and ends with a plain summary line. */
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import $ from "dax";
 import { build, ENVOY, MUSTER } from "./build.ts";
 import { ROOT } from "./paths.ts";
-import { LANE_NAME, writeLanes } from "./testing/lanes.ts";
 
-await build();
-// A scratch system has no network to fetch a package from.
-await $`${Deno.execPath()} install --quiet --frozen`.cwd(ROOT);
-const scratch = await Deno.makeTempDir({ prefix: "muster-tests-" });
-const report = join(scratch, "report.xml");
-// Much of a scenario is waiting for other processes.
-const jobs = Number(Deno.env.get("DENO_JOBS") ?? navigator.hardwareConcurrency + 2);
-const chosen = Deno.args.length > 0 ? Deno.args : writeLanes(scratch, jobs);
-const { code } =
-  await $`${Deno.execPath()} test -A --no-check --config deno.json --parallel --junit-path ${report} ${chosen}`
-    .cwd(ROOT)
-    .env({
+interface Case {
+  name: string;
+  outcome: "passed" | "failed" | "skipped";
+}
+
+/** Much of a scenario is waiting for other processes. */
+const JOBS = Number(Deno.env.get("DENO_JOBS") ?? navigator.hardwareConcurrency + 2);
+
+/** Runs one `deno test`, and prints it by whole lines, since others print too. */
+async function denoTest(args: string[]): Promise<Case[]> {
+  const report = join(scratch, `${crypto.randomUUID()}.xml`);
+  const child = new Deno.Command(Deno.execPath(), {
+    args: ["test", "-A", "--no-check", "--junit-path", report, ...args],
+    cwd: ROOT,
+    env: {
       MUSTER_TEST_SERVER: MUSTER,
       MUSTER_TEST_ENVOY: ENVOY,
       MUSTER_RUNTIME_DIR: join(scratch, "runtime"),
-      DENO_JOBS: String(jobs),
-    })
-    .noThrow();
+      DENO_JOBS: String(JOBS),
+    },
+    stdin: "null",
+    stdout: "piped",
+  }).spawn();
+  for await (const line of createInterface(Readable.from(child.stdout))) console.log(line);
+  const { success } = await child.status;
+  const cases = casesIn(await Deno.readTextFile(report).catch(() => ""));
+  if (success || cases.some(({ outcome }) => outcome === "failed")) return cases;
+  return [...cases, { name: "deno test, outside any test", outcome: "failed" }];
+}
 
-const xml = await Deno.readTextFile(report).catch(() => "");
+function casesIn(junit: string): Case[] {
+  return junit.split("<testcase ").slice(1).map((text): Case => ({
+    name: /name="(?:lane &gt; )?([^"]*)"/.exec(text)![1]!,
+    outcome: /<(failure|error)\b/.test(text)
+      ? "failed"
+      : text.includes("<skipped")
+      ? "skipped"
+      : "passed",
+  })).filter(({ name }) => name !== "lane");
+}
+
+await build();
+// A scratch system has no network to fetch a package from.
+await $`${Deno.execPath()} install --quiet`.cwd(ROOT);
+const scratch = await Deno.makeTempDir({ prefix: "muster-tests-" });
+const runs = Deno.args.length > 0
+  ? [["--parallel", ...Deno.args]]
+  : Array.from({ length: JOBS }, () => ["scripts/test_lane.ts", "--", scratch]);
+const cases = (await Promise.all(runs.map(denoTest))).flat();
 await Deno.remove(scratch, { recursive: true });
-const nameOf = (text: string): string => /name="([^"]*)"/.exec(text)![1]!;
-const cases = xml.split("<testcase ").slice(1).filter((text) => !LANE_NAME.test(nameOf(text)));
-const failed = cases.filter((text) => /<(failure|error)\b/.test(text)).length;
-const skipped = cases.filter((text) => text.includes("<skipped"));
-for (const text of skipped) console.log(`skipped: ${nameOf(text)}`);
-const passed = cases.length - failed - skipped.length;
-// A file that fails to load has no test case to count.
-console.log(
-  `${passed} passed, ${
-    code === 0 ? failed : Math.max(failed, 1)
-  } failed, ${skipped.length} skipped`,
-);
-Deno.exit(code);
+
+const { passed = [], failed = [], skipped = [] } = Object.groupBy(cases, ({ outcome }) => outcome);
+for (const { name, outcome } of [...skipped, ...failed]) console.log(`${outcome}: ${name}`);
+console.log(`${passed.length} passed, ${failed.length} failed, ${skipped.length} skipped`);
+Deno.exit(failed.length > 0 ? 1 : 0);

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { inScratchSystem } from "../scripts/fleet/scratch_system.ts";
-import { exits, isRoot, lacks, lacksNamespaces, run, Scratch } from "./support/mod.ts";
+import { lacks } from "./support/mod.ts";
+import { testInScratchSystem } from "./support/system.ts";
 
 const NEEDS = {
   sandgorgon_wipe: {
@@ -19,11 +18,6 @@ const NEEDS = {
 };
 
 for (const [subject, { programs, files }] of Object.entries(NEEDS)) {
-  const ignore = !isRoot || lacksNamespaces || lacks("ip", ...programs) || !files.every(existsSync);
-  Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
-    using layers = new Scratch();
-    const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));
-    const test = [Deno.execPath(), "test", "-A", "--no-check", "--cached-only", cases];
-    await exits(run(inScratchSystem(layers.root, test)), 0, /[1-9]\d* passed/);
-  });
+  const ignore = lacks(...programs) || !files.every(existsSync);
+  testInScratchSystem(subject, { ignore });
 }

@@ -1,24 +1,21 @@
 import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { inScratchSystem } from "../scripts/fleet/scratch_system.ts";
 import { DEBS } from "./support/debs.ts";
-import { exits, isRoot, lacks, lacksNamespaces, run, Scratch } from "./support/mod.ts";
+import { lacks } from "./support/mod.ts";
+import { testInScratchSystem } from "./support/system.ts";
 
-const unable = !isRoot || lacksNamespaces ||
-  lacks(
-    "apt-get",
-    "dpkg-deb",
-    "useradd",
-    "service",
-    "visudo",
-    "nft",
-    "git",
-    "gpg",
-    "ip",
-    "openssl",
-    "mkswap",
-    "update-ca-certificates",
-  );
+const unable = lacks(
+  "apt-get",
+  "dpkg-deb",
+  "useradd",
+  "service",
+  "visudo",
+  "nft",
+  "git",
+  "gpg",
+  "openssl",
+  "mkswap",
+  "update-ca-certificates",
+);
 
 for (
   const subject of [
@@ -37,14 +34,5 @@ for (
   ]
 ) {
   const ignore = unable || (subject === "example" && !existsSync(DEBS));
-  Deno.test(`in a scratch system: ${subject}`, { ignore }, async () => {
-    using layers = new Scratch();
-    const cases = fileURLToPath(new URL(`system/${subject}.ts`, import.meta.url));
-    const test = [Deno.execPath(), "test", "-A", "--no-check", "--cached-only", cases];
-    await exits(
-      run(inScratchSystem(layers.root, test)),
-      0,
-      /[1-9]\d* passed/,
-    );
-  });
+  testInScratchSystem(subject, { ignore });
 }

@@ -16,6 +16,8 @@ export interface Ports {
 export class LocalServer implements AsyncDisposable {
   /** Tests put one here that checks each response against its schema. */
   static createClient: (connection: Connection) => Client = createClient;
+  /** And one here that keeps connections, since they ask the same thing many times a second. */
+  static agent: Connection["agent"];
 
   readonly apiPort: number;
   readonly grpcPort: number;
@@ -32,7 +34,8 @@ export class LocalServer implements AsyncDisposable {
 
   /** As the local admin. */
   get connection(): Connection {
-    return { url: this.url, ca: this.read("tls/ca"), token: this.read("local-admin.token").trim() };
+    const token = this.read("local-admin.token").trim();
+    return { url: this.url, ca: this.read("tls/ca"), token, agent: LocalServer.agent };
   }
 
   get api(): Client {

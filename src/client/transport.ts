@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
+import { type Agent, request } from "node:https";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { checkServerIdentity } from "node:tls";
@@ -22,6 +22,8 @@ export interface Connection {
   serverName?: string;
   /** Only for fetching something public whose digest is then checked. */
   unverified?: boolean;
+  /** Keeps connections open for GET requests, which are safe to send again if one has closed. */
+  agent?: Agent;
 }
 
 export interface Exchange {
@@ -45,12 +47,12 @@ export function parseServerUrl(text: string): URL {
 }
 
 /** Sends one request. `fetch` will not do, because it cannot trust one authority alone. */
-export function exchange(
-  { url, token, headers: standing, cookies, ca, serverName, unverified }: Connection,
-  { method, path, headers, body, signal }: Exchange,
-): Promise<IncomingMessage> {
+export function exchange(connection: Connection, message: Exchange): Promise<IncomingMessage> {
+  const { url, token, headers: standing, cookies, ca, serverName, unverified, agent } = connection;
+  const { method, path, headers, body, signal } = message;
   const base = parseServerUrl(url);
   return new Promise((resolve, reject) => {
+    let answered = false;
     const outgoing = request({
       method,
       host: hostOf(base),
@@ -65,20 +67,24 @@ export function exchange(
       ca,
       rejectUnauthorized: !unverified,
       checkServerIdentity: (host, peer) => checkServerIdentity(serverName ?? host, peer),
-      agent: false,
+      agent: method === "GET" && agent || false,
       signal,
     }, (response) => {
       for (const cookie of response.headers["set-cookie"] ?? []) {
         const [, name, value] = /^([^=]*)=([^;]*)/.exec(cookie) ?? [];
         if (name) cookies?.set(name, value!);
       }
+      answered = true;
       failIfStranded(response);
       resolve(response);
     });
     outgoing.setTimeout(SILENCE_LIMIT_MS, () => {
       outgoing.destroy(new Error(`it said nothing for ${formatDuration(SILENCE_LIMIT_MS)}`));
     });
-    outgoing.on("error", (cause) => reject(unreachable(base, cause)));
+    outgoing.on("error", (cause) => {
+      if (!outgoing.reusedSocket || answered) reject(unreachable(base, cause));
+      else resolve(exchange({ ...connection, agent: undefined }, message));
+    });
     if (body === undefined || typeof body === "string") outgoing.end(body);
     else pipeline(Readable.from(body), outgoing).catch(reject);
   });

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { Agent } from "node:https";
 import { json } from "node:stream/consumers";
 import { exchange } from "../../src/client/transport.ts";
 import { LocalServer } from "../../scripts/fleet/server.ts";
 import { checkedClient } from "./checked_client.ts";
 
 LocalServer.createClient = checkedClient;
+LocalServer.agent = new Agent({ keepAlive: true });
 
 export { assert };
 export * from "../../scripts/fleet/mod.ts";
