@@ -25,6 +25,8 @@ async function denoTest(args: string[]): Promise<Case[]> {
       MUSTER_TEST_ENVOY: ENVOY,
       MUSTER_RUNTIME_DIR: join(scratch, "runtime"),
       DENO_JOBS: String(JOBS),
+      // A lane is one long test.
+      DENO_SLOW_TEST_TIMEOUT: "3600",
     },
     stdin: "null",
     stdout: "piped",

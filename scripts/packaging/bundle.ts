@@ -67,7 +67,8 @@ export async function asFunction(program: Program, folder: string): Promise<stri
 }
 
 async function bundle(program: Program, folder: string, format: "esm" | "cjs"): Promise<string> {
-  const output = join(folder, `${program}.bundled`);
+  // Deno mends how CommonJS is imported only in an output that is named like a script.
+  const output = join(folder, `${program}.bundled.js`);
   const apart = [...Deno.readDirSync(join(ROOT, LIBRARIES))]
     .map(({ name }) => `--external=*/libraries/${name}`);
   await denoBundle([...apart, "--format", format, "-o", output, PROGRAMS[program]]);
