@@ -20,7 +20,7 @@ import { scrier } from "./bench/scrier.ts";
 import { swarm } from "./bench/swarm.ts";
 import { tasks } from "./bench/tasks.ts";
 import { build, ENVOY, MUSTER } from "./build.ts";
-import { Scratch } from "./fleet/mod.ts";
+import { Scratch, startFleet } from "./fleet/mod.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   core,
@@ -53,12 +53,15 @@ if (name !== undefined && !Object.hasOwn(BENCHMARKS, name)) {
 if (name !== "fleet") await build();
 using runtime = new Scratch();
 Deno.env.set("MUSTER_RUNTIME_DIR", runtime.root);
+const executables = { muster: [MUSTER], envoy: [ENVOY] };
+if (name !== "fleet") {
+  // A server's first run saves its compiled code, which would swell the memory that others start from.
+  await using first = await startFleet({ executables });
+  await first.server.stop();
+}
 const results: Record<string, Figures> = {};
 for (const chosen of name ? [name] : Object.keys(BENCHMARKS).filter((own) => own !== "fleet")) {
-  const figures = results[chosen] = await BENCHMARKS[chosen]!(
-    { muster: [MUSTER], envoy: [ENVOY] },
-    args,
-  );
+  const figures = results[chosen] = await BENCHMARKS[chosen]!(executables, args);
   if (json) continue;
   print(paint("bold", chosen));
   printTable(
