@@ -6,7 +6,8 @@ import { randomToken } from "../src/lib/signing.ts";
 import { paint, print } from "../src/lib/terminal.ts";
 import { DEMO_TREE } from "./demo/tree.ts";
 import { type Fleet, Scratch, startFleet, succeeding } from "./fleet/mod.ts";
-import { bundle } from "./packaging/bundle.ts";
+import { asFunction, bundleLibraries } from "./packaging/bundle.ts";
+import loader from "./packaging/loader.js" with { type: "text" };
 
 const HOSTS = ["web-1", "web-2", "db-1"];
 
@@ -17,17 +18,15 @@ async function muster(fleet: Fleet, ...args: string[]): Promise<void> {
 
 /** Leaves `muster` in the scratch folder, aimed at this server, and gives its path. */
 async function buildInto(scratch: Scratch): Promise<string> {
-  const command = [
-    Deno.execPath(),
-    "run",
-    "-A",
-    "--no-config",
-    await bundle("muster", scratch.root),
+  const folder = scratch.write({ "muster.js": loader }, "program");
+  scratch.write({ "muster.cjs": await asFunction("muster", folder) }, "program");
+  const words = [
+    "env",
+    `VIGO_CONFIG_FILE=${scratch.path("server", "server.yaml")}`,
+    `DENO_DIR=${scratch.path("program", "cache")}`,
+    ...[Deno.execPath(), "run", "-A", "--no-config", scratch.path("program", "muster.js")],
   ];
-  const settings = readableShellWord(scratch.path("server", "server.yaml"));
-  const script = `#!/bin/sh\nVIGO_CONFIG_FILE=${settings} exec ${
-    command.map(readableShellWord).join(" ")
-  } "$@"\n`;
+  const script = `#!/bin/sh\nexec ${words.map(readableShellWord).join(" ")} "$@"\n`;
   Deno.writeTextFileSync(scratch.path("muster"), script, { mode: 0o755 });
   return scratch.path("muster");
 }
@@ -78,5 +77,7 @@ In another terminal:
   ls -R ${scratch.path("hosts")}
 
 Ctrl-C stops it all and removes the folder.`);
+  // Nothing above needs these, but the console's audit bundles, mail and terminals do.
+  await bundleLibraries(scratch.path("program"));
   await untilAborted(stopping);
 }
