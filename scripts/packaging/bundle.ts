@@ -55,6 +55,7 @@ export async function asFunction(program: Program, folder: string): Promise<stri
     (await bundle(program, folder, "cjs"))
       .replace(LIBRARY_IMPORT, `LOADER_IMPORT(${beside}.href)`)
       .replace(LIBRARY_WORKER, beside)
+      .replace(/\bimport(?=\("node:)/g, "LOADER_IMPORT")
       .replace(/\b(import_meta\d*) = \{\};/g, "$1 = LOADER_META;"),
     "cjs",
   );
