@@ -4,10 +4,9 @@ import { confirm, misuse } from "../lib/prompts.ts";
 import { readableShellWord } from "../lib/shell_word.ts";
 import { print } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { server, serverFor, show, verb } from "./define.ts";
+import { server, show, verb } from "./define.ts";
 import { OPERATOR, paramArgument, secondsArgument } from "./run_options.ts";
 
-const tasks = () => serverFor(async () => (await import("../contract/tasks.ts")).tasksApi);
 const views = () => import("./task_views.ts");
 const following = () => import("./task_follow.ts");
 
@@ -41,7 +40,7 @@ export function addTaskCommands(program: Command): void {
         throw misuse("Give a target and a command after --, or else a task's --name.");
       }
       const command = commandOf(words);
-      const [client, { attend }] = await Promise.all([tasks(), following()]);
+      const [client, { attend }] = await Promise.all([server(), following()]);
       const request = { ...options, target, command, taskName: name, params: param };
       await attend(client, await client.dispatchTask({ operator: OPERATOR, ...request }), {
         json,
@@ -52,7 +51,7 @@ export function addTaskCommands(program: Command): void {
   starting(verb(noun, "rerun <id>", { does: "Repeat a run", example: "3f2a9c1e --failed" }))
     .option("--failed", "only on the hosts where it did not succeed")
     .action(async (id, { json, detach, ...options }) => {
-      const [client, { attend }] = await Promise.all([tasks(), following()]);
+      const [client, { attend }] = await Promise.all([server(), following()]);
       await attend(client, await client.rerunTask({ id, operator: OPERATOR, ...options }), {
         json,
         detach,
@@ -63,13 +62,13 @@ export function addTaskCommands(program: Command): void {
     .option("--limit <count>", "how many, up to 200 (default: 20)", countArgument)
     .option("--before <id>", "only runs older than this one")
     .action(async ({ json, ...query }) =>
-      show({ json }, await (await tasks()).listTasks(query), (await views()).printTasks)
+      show({ json }, await (await server()).listTasks(query), (await views()).printTasks)
     );
 
   verb(noun, "show <id>", { does: "Show a run and its output", example: "3f2a9c1e --follow" })
     .option("--wait, --follow", "wait for its end, and exit 1 unless every host succeeded")
     .action(async (id, { json, follow }) => {
-      const client = await tasks();
+      const client = await server();
       if (follow) return await (await following()).followToEnd(client, id, { json });
       show({ json }, await client.getTask({ id }), (await views()).printTask);
     });
@@ -79,7 +78,7 @@ export function addTaskCommands(program: Command): void {
     .option("-y, --yes", "do not ask")
     .action(async (id, options) => {
       if ((id === undefined) === !options.all) throw misuse("Give a run's id, or --all.");
-      const client = await tasks();
+      const client = await server();
       if (id !== undefined) {
         return show(
           options,
