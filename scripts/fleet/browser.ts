@@ -3,9 +3,6 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
-/** The first is the same engine without the browser around it, and takes less CPU. */
-const PROGRAMS = ["chromium-headless-shell", "chromium"];
-
 const FLAGS = [
   "--disable-gpu",
   "--disable-quic",
@@ -16,9 +13,10 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-export function launchBrowser(): Promise<Browser> {
+/** Starts the first of these programs that is on the PATH. */
+export function launchBrowser(programs = ["chromium"]): Promise<Browser> {
   const folders = (Deno.env.get("PATH") ?? "").split(delimiter);
-  const executablePath = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name)))
+  const executablePath = programs.flatMap((name) => folders.map((folder) => join(folder, name)))
     .find((path) => existsSync(path));
   if (!executablePath) throw new Error("there is no chromium on PATH");
   return chromium.launch({ executablePath, args: FLAGS });

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import type { Methods } from "../client/methods.ts";
-import type { askForEvents, assistantApi, Question } from "../contract/assistant.ts";
+import type { Question } from "../contract/assistant.ts";
 import { examples } from "../lib/command_line.ts";
 import { describeError, MusterError } from "../lib/errors.ts";
 import { askLine, interactive, misuse, readStdin } from "../lib/prompts.ts";
 import { paint, print, printFacts, printJson, remark } from "../lib/terminal.ts";
 import { count } from "../lib/text.ts";
-import { serverFor, show } from "./define.ts";
+import { server, show } from "./define.ts";
 
 export function addAskCommand(program: Command): void {
   program.command("ask [question...]")
@@ -17,7 +16,7 @@ export function addAskCommand(program: Command): void {
     .addHelpText("after", examples('muster ask "which hosts fail, and why?"'))
     .action(async (words: string[], { envoy, status, json }) => {
       if (status) {
-        return show({ json }, await (await assistant()).assistantStatus(), (own) =>
+        return show({ json }, await (await server()).assistantStatus(), (own) =>
           printFacts({
             Assistant: own.enabled ? paint("green", "on") : "off; see ai.enabled in server.yaml",
             Model: `${own.model}, at ${own.provider}`,
@@ -28,18 +27,9 @@ export function addAskCommand(program: Command): void {
       if (words.length === 0 && interactive() && !json) return converse(context);
       const question = words.join(" ") || (interactive() ? "" : await readStdin());
       if (!question.trim()) throw misuse("Give a question, as arguments or on standard input.");
-      if (json) printJson(await (await assistant()).ask({ question, context }));
+      if (json) printJson(await (await server()).ask({ question, context }));
       else await printAnswer({ question, context });
     });
-}
-
-function assistant(): Promise<
-  Methods<typeof assistantApi & { askForEvents: typeof askForEvents }>
-> {
-  return serverFor(async () => {
-    const { assistantApi, askForEvents } = await import("../contract/assistant.ts");
-    return { ...assistantApi, askForEvents };
-  });
 }
 
 async function converse(context: Question["context"]): Promise<void> {
@@ -64,7 +54,12 @@ async function printAnswer(question: Question): Promise<string> {
     if (end >= printed) print(answer.slice(printed, end));
     printed = Math.max(printed, end + 1);
   };
-  for await (const event of await (await assistant()).askForEvents(question)) {
+  const [{ call }, { askForEvents }, { findConnection }] = await Promise.all([
+    import("../client/call.ts"),
+    import("../contract/assistant.ts"),
+    import("./server_access.ts"),
+  ]);
+  for await (const event of await call(findConnection(), askForEvents, question)) {
     if (event.type === "status") {
       for (const tool of event.tools_called.slice(told)) aside(`looking at ${tool}`);
       told = event.tools_called.length;

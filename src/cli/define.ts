@@ -1,7 +1,6 @@
 /** What the operator's commands have in common. */
 import type { Command } from "commander";
 import type { Client } from "../client/client.ts";
-import type { Methods, Routes } from "../client/methods.ts";
 import { addVerb, commandsBelow, pathOf } from "../lib/command_line.ts";
 import { misuse } from "../lib/prompts.ts";
 import { printJson, remark } from "../lib/terminal.ts";
@@ -38,18 +37,6 @@ export async function server(): Promise<Client> {
     import("./server_access.ts"),
   ]);
   return lazyClient(findConnection());
-}
-
-/** A client of some routes alone, which spares a command the time to build every route's schemas. */
-export async function serverFor<Api extends Routes>(
-  load: () => Promise<Api>,
-): Promise<Methods<Api>> {
-  const [routes, { methodsFor }, { findConnection }] = await Promise.all([
-    load(),
-    import("../client/methods.ts"),
-    import("./server_access.ts"),
-  ]);
-  return methodsFor<Api>(routes, findConnection());
 }
 
 /** Prints a response unchanged under `--json`, and otherwise as `forPeople` does. */

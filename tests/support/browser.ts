@@ -6,7 +6,8 @@ export { typeSignIn } from "../../scripts/fleet/browser.ts";
 
 /** A Chromium in which every error on a page's console is collected. */
 export async function browse(url) {
-  const browser = await launchBrowser();
+  // The first is the same engine without the browser around it, and takes less CPU.
+  const browser = await launchBrowser(["chromium-headless-shell", "chromium"]);
   const errors = [];
   return {
     errors,

@@ -5,22 +5,14 @@ import { timestamp, timestampOrNull } from "../../lib/clock.ts";
 import { parseDuration, SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { askSecret } from "../../lib/prompts.ts";
-import {
-  paint,
-  print,
-  printFacts,
-  printJson,
-  printTable,
-  relativeTime,
-  remark,
-} from "../../lib/terminal.ts";
+import { paint, print, printFacts, printJson, printTable, relativeTime, remark, warn } from "../../lib/terminal.ts";
 import { count } from "../../lib/text.ts";
 import { sleep } from "../../lib/timers.ts";
 import type { Line } from "../../swarm/rpc.ts";
 import type { StateFolder } from "../state/folder.ts";
 import { reachFor } from "../swarm/user/access.ts";
 import { openKeys, requirePuddle } from "../swarm/user/key_file.ts";
-import { findKeeper, lockIfOpen, warn } from "./keeper_line.ts";
+import { findKeeper, lockIfOpen } from "./keeper_line.ts";
 import { seedOf } from "./lockbox/keys.ts";
 import { fromUser, type Report } from "./verbs.ts";
 

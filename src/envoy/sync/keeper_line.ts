@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describeError } from "../../lib/errors.ts";
-import { paint, remark } from "../../lib/terminal.ts";
+import { remark, warn } from "../../lib/terminal.ts";
 import { count } from "../../lib/text.ts";
 import type { Line } from "../../swarm/rpc.ts";
 import { dialSocket, homeFolder } from "../swarm/user/access.ts";
@@ -15,10 +15,6 @@ export function keeperSocket(): string {
 
 export function findKeeper(): Promise<Line | undefined> {
   return dialSocket(keeperSocket(), "the process that syncs your folders").catch(() => undefined);
-}
-
-export function warn(text: string): void {
-  remark(paint("yellow", "warning: "), text);
 }
 
 /** Says whether it is now locked, with nothing left in the open. */

@@ -12,7 +12,7 @@ import { SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { readableShellWord } from "../../lib/shell_word.ts";
 import { generateSigningKey } from "../../lib/signing.ts";
-import { paint, print, remark } from "../../lib/terminal.ts";
+import { paint, print, warn } from "../../lib/terminal.ts";
 import { settlesWithin } from "../../lib/timers.ts";
 import { localAdminToken } from "../platform/local_admin.ts";
 import { Authority, createAuthority, generateTlsKey } from "../platform/pki/authority.ts";
@@ -64,8 +64,7 @@ export async function fillFolder(
 
   const settingsPath = join(root, SETTINGS_FILE);
   if (existsSync(settingsPath) && Object.keys(choices).length > 0) {
-    remark(
-      paint("yellow", "warning: "),
+    warn(
       `${SETTINGS_FILE} exists, so the options were not applied`,
     );
   }

@@ -11,7 +11,7 @@ import { describeError, MusterError, unlessMissing } from "../../lib/errors.ts";
 import { createLog } from "../../lib/log.ts";
 import { misuse } from "../../lib/prompts.ts";
 import { readableShellWord } from "../../lib/shell_word.ts";
-import { paint, print, printJson, remark } from "../../lib/terminal.ts";
+import { paint, print, printJson, warn } from "../../lib/terminal.ts";
 import { count, decodeText, listSome } from "../../lib/text.ts";
 import { MIGRATIONS } from "../app.ts";
 import {
@@ -113,7 +113,7 @@ function report(outcome: string, { as_of, files, audit_entries, audit_error }: F
   const entries = count(audit_entries, "audit entry", "audit entries");
   print(`${outcome}: the database as of ${as_of}, with ${entries}, and ${count(files, "file")}.`);
   if (audit_error) {
-    remark(paint("yellow", "warning: "), `its audit chain is broken: ${audit_error}`);
+    warn(`its audit chain is broken: ${audit_error}`);
   }
 }
 

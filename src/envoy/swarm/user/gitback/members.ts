@@ -13,7 +13,7 @@ import { timestamp } from "../../../../lib/clock.ts";
 import { DAY } from "../../../../lib/duration.ts";
 import { errorCode, MusterError } from "../../../../lib/errors.ts";
 import { confirm } from "../../../../lib/prompts.ts";
-import { print, printJson, remark } from "../../../../lib/terminal.ts";
+import { print, printJson, remark, warn } from "../../../../lib/terminal.ts";
 import { decodeText } from "../../../../lib/text.ts";
 import {
   carriedTo,
@@ -27,7 +27,7 @@ import type { StateFolder } from "../../../state/folder.ts";
 import { forGitback, type OpenProject } from "../../gitback_verbs.ts";
 import { Helper } from "../helper.ts";
 import { requirePuddle } from "../key_file.ts";
-import { chainIn, Session, tellOfCopies, urlOf, warn, warnOfDepth } from "./session.ts";
+import { chainIn, Session, tellOfCopies, urlOf, warnOfDepth } from "./session.ts";
 import type { Remote } from "./transfer.ts";
 import { forget } from "./upkeep.ts";
 

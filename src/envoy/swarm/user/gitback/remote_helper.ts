@@ -3,11 +3,12 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import { refName } from "../../../../contract/swarm_gitback.ts";
 import { describeError, MusterError } from "../../../../lib/errors.ts";
+import { warn } from "../../../../lib/terminal.ts";
 import { oneLine } from "../../../../lib/text.ts";
 import { Git } from "../../../../swarm/gitback/git.ts";
 import type { RefChange } from "../../../../swarm/gitback/refs.ts";
 import type { StateFolder } from "../../../state/folder.ts";
-import { chainIn, Session, tellOfCopies, urlOf, warn, warnOfDivergence } from "./session.ts";
+import { chainIn, Session, tellOfCopies, urlOf, warnOfDivergence } from "./session.ts";
 import { fetchObjects, objectionTo, pushChanges, type Remote } from "./transfer.ts";
 
 export async function serveGit(state: StateFolder, url: string): Promise<void> {

@@ -19,7 +19,7 @@ import {
   unlessMissing,
 } from "../../../../lib/errors.ts";
 import { JsonFile } from "../../../../lib/json_file.ts";
-import { paint, remark } from "../../../../lib/terminal.ts";
+import { remark, warn } from "../../../../lib/terminal.ts";
 import { clip, listSome } from "../../../../lib/text.ts";
 import { envelopeId, signEnvelope } from "../../../../swarm/gitback/envelopes.ts";
 import { foundingChain, projectId, projectOf } from "../../../../swarm/gitback/tokens.ts";
@@ -193,10 +193,6 @@ export function pendingFiles(): JsonFile<Envelope>[] {
   return (unlessMissing(() => readdirSync(pendingFolder())) ?? [])
     .filter((name) => name.endsWith(".json"))
     .map((name) => new JsonFile(join(pendingFolder(), name), envelope));
-}
-
-export function warn(text: string): void {
-  remark(paint("yellow", "warning: "), text);
 }
 
 export function warnOfDepth({ steps: { length } }: Chain, whose: string): void {

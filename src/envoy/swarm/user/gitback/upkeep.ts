@@ -3,13 +3,13 @@ import { rmSync } from "node:fs";
 import { formatBytes } from "../../../../lib/bytes.ts";
 import { MusterError } from "../../../../lib/errors.ts";
 import { confirm } from "../../../../lib/prompts.ts";
-import { paint, printTable, remark } from "../../../../lib/terminal.ts";
+import { paint, printTable, remark, warn } from "../../../../lib/terminal.ts";
 import { count } from "../../../../lib/text.ts";
 import type { StateFolder } from "../../../state/folder.ts";
 import { become } from "../../../users/worker.ts";
 import { forGitback, type ProjectSummary } from "../../gitback_verbs.ts";
 import { homeFolder } from "../access.ts";
-import { pendingFiles, Session, warn } from "./session.ts";
+import { pendingFiles, Session } from "./session.ts";
 
 export async function forget(
   session: Session,
