@@ -5,7 +5,16 @@ import { timestamp, timestampOrNull } from "../../lib/clock.ts";
 import { parseDuration, SECOND } from "../../lib/duration.ts";
 import { MusterError } from "../../lib/errors.ts";
 import { askSecret } from "../../lib/prompts.ts";
-import { paint, print, printFacts, printJson, printTable, relativeTime, remark, warn } from "../../lib/terminal.ts";
+import {
+  paint,
+  print,
+  printFacts,
+  printJson,
+  printTable,
+  relativeTime,
+  remark,
+  warn,
+} from "../../lib/terminal.ts";
 import { count } from "../../lib/text.ts";
 import { sleep } from "../../lib/timers.ts";
 import type { Line } from "../../swarm/rpc.ts";
