@@ -10,10 +10,13 @@ import { paint, print, remark } from "./terminal.ts";
  */
 export function runCommandLine(program: Command, args: string[] = Deno.args): void {
   // Left with nothing to wait for, the runtime would exit with 0 in the middle of the work.
-  addEventListener("beforeunload", () => {
-    remark(paint("red", "error: "), "the command stopped before it had finished");
-    Deno.exit(1);
-  });
+  addEventListener("beforeunload", (event) =>
+    // The other listeners come first, since one may know what was being waited for, and fail that.
+    queueMicrotask(() => {
+      if (event.defaultPrevented) return;
+      remark(paint("red", "error: "), "the command stopped before it had finished");
+      Deno.exit(1);
+    }));
   void exitCodeOf(program, args).then(Deno.exit);
 }
 

@@ -11,6 +11,7 @@ import {
   printTable,
   relativeTime,
   remark,
+  warn,
 } from "../../../../lib/terminal.ts";
 import { count, listSome } from "../../../../lib/text.ts";
 import { Git } from "../../../../swarm/gitback/git.ts";
@@ -24,7 +25,6 @@ import {
   Session,
   tellOfCopies,
   urlOf,
-  warn,
   warnOfDepth,
   warnOfDivergence,
 } from "./session.ts";
