@@ -51,5 +51,5 @@ async function callRoute(path: string, { method, data }: Options): Promise<void>
 
 function pathArgument(text: string): string {
   if (/^\/[!-~]*$/.test(text)) return text;
-  throw new InvalidArgumentError("Give a path such as /api/v1/health, with %20 for a space.");
+  throw new InvalidArgumentError("Give a path such as /api/v1/envoys, with %20 for a space.");
 }
