@@ -6,8 +6,7 @@ import { randomToken } from "../src/lib/signing.ts";
 import { paint, print } from "../src/lib/terminal.ts";
 import { DEMO_TREE } from "./demo/tree.ts";
 import { type Fleet, Scratch, startFleet, succeeding } from "./fleet/mod.ts";
-import { asFunction, bundleLibraries } from "./packaging/bundle.ts";
-import loader from "./packaging/loader.js" with { type: "text" };
+import { asModule, bundleLibraries } from "./packaging/bundle.ts";
 
 const HOSTS = ["web-1", "web-2", "db-1"];
 
@@ -18,8 +17,8 @@ async function muster(fleet: Fleet, ...args: string[]): Promise<void> {
 
 /** Leaves `muster` in the scratch folder, aimed at this server, and gives its path. */
 async function buildInto(scratch: Scratch): Promise<string> {
-  const folder = scratch.write({ "muster.js": loader }, "program");
-  scratch.write({ "muster.cjs": await asFunction("muster", folder) }, "program");
+  const folder = scratch.write({}, "program");
+  scratch.write({ "muster.js": await asModule("muster", folder) }, "program");
   const words = [
     "env",
     `VIGO_CONFIG_FILE=${scratch.path("server", "server.yaml")}`,

@@ -40,7 +40,8 @@ async function denoTest(args: string[]): Promise<Case[]> {
 
 function casesIn(junit: string): Case[] {
   return junit.split("<testcase ").slice(1).map((text): Case => ({
-    name: /name="(?:lane &gt; )?([^"]*)"/.exec(text)![1]!,
+    name: /name="(?:lane &gt; )?([^"]*)"/.exec(text)![1]!.replaceAll("&gt;", ">")
+      .replaceAll("&apos;", "'"),
     outcome: /<(failure|error)\b/.test(text)
       ? "failed"
       : text.includes("<skipped")

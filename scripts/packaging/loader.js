@@ -65,8 +65,9 @@ function builtIn(name) {
 function save(path, script) {
   const partial = `${path}.${Deno.pid}`;
   try {
-    Deno.writeFileSync(partial, script.createCachedData(), { mode: 0o600 });
-    const file = Deno.openSync(partial);
+    // Opened first, so that a process which may not write here does not make the data in vain.
+    const file = Deno.openSync(partial, { write: true, create: true, mode: 0o600 });
+    Deno.writeFileSync(partial, script.createCachedData());
     file.syncSync();
     file.close();
     Deno.renameSync(partial, path);
