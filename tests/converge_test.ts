@@ -45,9 +45,10 @@ resources:
 
 Deno.test("every kind of change by hand is undone, with no run due", async () => {
   const tree = treeOf([
+    // First, since damage in the middle of a repair fails it, and what that skips is run by the next.
+    { name: "count", type: "exec", command: "mkdir -p $HOST; echo >> $HOST/count" },
     { name: "file", type: "file", path: "$HOST/a/b/file", content: "right", mode: "640" },
     { name: "link", type: "symlink", path: "$HOST/link", target: "a" },
-    { name: "count", type: "exec", command: "echo >> $HOST/count" },
   ]);
   await using fleet = await startFleet({ envoys: ["h"], tree, settings: QUIET });
   const at = (name) => fleet.hostPath("h", name);
