@@ -4,11 +4,11 @@
  * compiled.
  */
 const name = import.meta.filename.slice(import.meta.dirname.length + 1, -".js".length);
+const command = commandName();
 // TLS spends 50 ms seeding its random numbers. This has another thread do it while we load.
-if (name !== "envoy") {
+if (name !== "envoy" && !["help", "none", "completion", "database-job"].includes(command)) {
   crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
 }
-const command = commandName();
 // Compiling a parser for each schema costs more than a command's few parses win back.
 if (command !== "server") globalThis.__zod_globalConfig = { jitless: true };
 const { Script } = process.getBuiltinModule("node:vm");
@@ -24,16 +24,22 @@ function commandName() {
 }
 
 function start() {
-  const cachePath = `${Deno.env.get("DENO_DIR")}/${name}.${command}.code`;
+  // These give up root, and root must never run what they could write. They read the envoy's cache.
+  const borrows = command === "swarm-node" || command === "as-user";
+  const cachePath = `${Deno.env.get("DENO_DIR")}/${name}.${borrows ? "run" : command}.code`;
+  const filename = `${import.meta.dirname}/${name}.cjs`;
   let cachedData;
+  let due = true;
   try {
     cachedData = Deno.readFileSync(cachePath);
+    // Each run compiles other parts, so a cache is added to whenever the program's age has doubled.
+    const savedAt = Deno.statSync(cachePath).mtime;
+    due = Date.now() - savedAt > savedAt - Deno.statSync(filename).ctime;
   } catch {
     // This command has not been run yet.
   }
-  const filename = `${import.meta.dirname}/${name}.cjs`;
   const script = new Script(Deno.readTextFileSync(filename), { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) saveOnce(cachePath, script);
+  if (!borrows && (due || script.cachedDataRejected)) saveOnce(cachePath, script);
   script.runInThisContext()(builtIn, { exports: {} }, import.meta, (url) => import(url));
 }
 

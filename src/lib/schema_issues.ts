@@ -28,8 +28,9 @@ export function checkSchema<S extends z.ZodType>(
   schema: S,
   input: unknown,
   subject: string,
+  { jitless = false } = {},
 ): Checked<z.output<S>> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, { jitless });
   if (result.success) return { ok: true, value: result.data };
   const issues = result.error.issues.flatMap((issue): Issue[] => {
     const { path } = issue;

@@ -7,7 +7,7 @@ import type { Feature } from "../../platform/feature.ts";
 import { handle } from "../../platform/http/handler.ts";
 import type { Metrics } from "../../platform/metrics.ts";
 
-const SAMPLE_MS = 50;
+const SAMPLE_MS = 500;
 
 /** The page of metrics, and those of the process itself. */
 export function createMetrics({ db, metrics }: { db: Reader; metrics: Metrics }): Feature {

@@ -48,6 +48,7 @@ interface Subject {
 /** Signs certificates. It alone chooses their subjects and their uses. */
 export class Authority {
   readonly #certificate: x509.X509Certificate;
+  #keys: Promise<CryptoKeyPair> | undefined;
 
   constructor(certPem: string, private readonly keyPem: string) {
     this.#certificate = new x509.X509Certificate(certPem);
@@ -107,12 +108,13 @@ export class Authority {
 
   async #issue({ name, publicKey, extensions, now, validityMs }: Subject): Promise<string> {
     const signingAlgorithm = algorithmOf(this.keyPem);
+    this.#keys ??= importKeyPair(this.keyPem, signingAlgorithm);
     const issuerKey = this.#certificate.getExtension(x509.SubjectKeyIdentifierExtension);
     const certificate = await x509.X509CertificateGenerator.create({
       subject: name,
       issuer: this.#certificate.subjectName,
       publicKey,
-      signingKey: (await importKeyPair(this.keyPem, signingAlgorithm)).privateKey,
+      signingKey: (await this.#keys).privateKey,
       signingAlgorithm,
       notBefore: new Date(now - BACKDATE_MS),
       notAfter: new Date(now + validityMs),

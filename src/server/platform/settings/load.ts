@@ -128,7 +128,8 @@ function check<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const problems = [...yaml.problems];
   if (yaml.value !== undefined) {
-    const checked = checkSchema(schema, yaml.value, "the settings");
+    // Compiling a parser for each section would cost far more than the one reading.
+    const checked = checkSchema(schema, yaml.value, "the settings", { jitless: true });
     if (checked.ok && problems.length === 0) return checked.value;
     for (const { path, part, message } of checked.ok ? [] : checked.issues) {
       problems.push({

@@ -1,11 +1,10 @@
 import MarkdownIt from "markdown-it";
 import { decodeText } from "../../../../lib/text.ts";
 
-/** HTML in a page stays text, and the library refuses links that would run a script. */
-const markdown = new MarkdownIt({ html: false, linkify: true });
-
 /** A page as HTML. Its first heading, if that is how it starts, is taken out as its title. */
 export function renderMarkdown(bytes: Uint8Array): { title: string | undefined; html: string } {
+  // HTML in a page stays text, and the library refuses links that would run a script.
+  const markdown = new MarkdownIt({ html: false, linkify: true });
   const tokens = markdown.parse(withoutFrontMatter(decodeText(bytes)), {});
   const plain = (at: number): string =>
     (tokens[at]?.children ?? []).map(({ content }) => content).join("");
