@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { MusterError, unlessMissing } from "./errors.ts";
@@ -44,6 +44,21 @@ export class AtomicFile implements Disposable {
 
   write(data: string | Uint8Array): void {
     fs.writeFileSync(this.#fd!, data);
+  }
+
+  /** Writes a download, and says whether it was the one expected. It reads no more than that. */
+  async receive(
+    chunks: AsyncIterable<Uint8Array>,
+    { sha256, size }: { sha256: string; size: number },
+  ): Promise<boolean> {
+    const digest = createHash("sha256");
+    let left = size;
+    for await (const chunk of chunks) {
+      if ((left -= chunk.length) < 0) break;
+      digest.update(chunk);
+      this.write(chunk);
+    }
+    return left === 0 && digest.digest("hex") === sha256;
   }
 
   commit(): void {

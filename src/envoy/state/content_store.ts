@@ -15,17 +15,10 @@ export class ContentStore {
   }
 
   /** Keeps nothing unless the bytes are exactly those that `content` describes. */
-  async add({ sha256, size }: Content, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  async add(content: Content, chunks: AsyncIterable<Uint8Array>): Promise<void> {
     Deno.mkdirSync(this.folder, { recursive: true });
-    using file = new AtomicFile(join(this.folder, sha256));
-    const digest = createHash("sha256");
-    let received = 0;
-    for await (const chunk of chunks) {
-      if ((received += chunk.length) > size) break;
-      digest.update(chunk);
-      file.write(chunk);
-    }
-    if (received !== size || digest.digest("hex") !== sha256) {
+    using file = new AtomicFile(join(this.folder, content.sha256));
+    if (!await file.receive(chunks, content)) {
       throw new Error("the file that came does not match its digest");
     }
     file.commit();

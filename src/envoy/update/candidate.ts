@@ -1,6 +1,5 @@
 /** A new build, from its download to its taking the place of ours. */
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Release, RELEASE_PURPOSE, signedRelease } from "../../contract/releases.ts";
@@ -42,18 +41,11 @@ export class Candidate implements Disposable {
   }
 
   /** Keeps the bytes only if they are that release. */
-  async fetch({ sha256, size }: Release, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  async fetch(release: Release, chunks: AsyncIterable<Uint8Array>): Promise<void> {
     this[Symbol.dispose]();
     Deno.mkdirSync(dirname(this.#path), { mode: 0o700 });
     using file = new AtomicFile(this.#path, { mode: 0o755 });
-    const digest = createHash("sha256");
-    let left = size;
-    for await (const chunk of chunks) {
-      if ((left -= chunk.length) < 0) break;
-      digest.update(chunk);
-      file.write(chunk);
-    }
-    if (left !== 0 || digest.digest("hex") !== sha256) {
+    if (!await file.receive(chunks, release)) {
       throw new Error("the download is not the build that was signed: its SHA-256 differs");
     }
     file.commit();
