@@ -14,11 +14,14 @@ interface Case {
 /** Much of a scenario is waiting for other processes. */
 const JOBS = Number(Deno.env.get("DENO_JOBS") ?? navigator.hardwareConcurrency + 2);
 
+/** No core is free to help with garbage. */
+const V8_FLAGS = "--single-threaded-gc,--min-semi-space-size=32,--initial-old-space-size=256";
+
 /** Runs one `deno test`, and prints it by whole lines, since others print too. */
 async function denoTest(args: string[]): Promise<Case[]> {
   const report = join(scratch, `${crypto.randomUUID()}.xml`);
   const child = new Deno.Command(Deno.execPath(), {
-    args: ["test", "-A", "--no-check", "--junit-path", report, ...args],
+    args: ["test", "-A", "--no-check", `--v8-flags=${V8_FLAGS}`, "--junit-path", report, ...args],
     cwd: ROOT,
     env: {
       MUSTER_TEST_SERVER: MUSTER,

@@ -82,6 +82,8 @@ Deno.test("a backup", async (t) => {
   const task = await api.dispatchTask({ target: "away", command: "true", timeout: 900 });
   const flow = await api.runWorkflow({ name: "w" });
   await exits(server.cli(["backup", "download", file]), 0, /is not encrypted/);
+  const piped = ["sh", "-c", '"$@" backup download - | tar -tz', "-", ...fleet.executables.muster];
+  await exits(run(piped, { cwd: server.folder }), 0, /^muster\.db$/m);
 
   await t.step("that is cut short or altered is refused, with nothing changed", async () => {
     const whole = Deno.readFileSync(file);

@@ -300,6 +300,11 @@ Deno.test("compliance", async (t) => {
       ),
     );
     assert.deepEqual(await api.exportSiem({ since: "2999-01-01T00:00:00+02:00" }), []);
+    const { stdout } = await exits(
+      server.cli(["export", "siem", "--since", "1h", "--limit", "4"]),
+      0,
+    );
+    assert.deepEqual(JSON.parse(stdout), first);
 
     const [host, ...others] = await api.exportCmdb({ environment: "production" });
     assert.deepEqual([host.hostname, host.compliance_status, others], ["web-1", "compliant", []]);

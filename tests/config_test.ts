@@ -3,72 +3,6 @@ import { existsSync } from "node:fs";
 import tar from "tar-stream";
 import { assert, exits, motd, startFleet } from "./support/mod.ts";
 
-Deno.test("an invalid tree is refused by the CLI and by the server, and changes nothing", async () => {
-  await using fleet = await startFleet({ envoys: ["h"], tree: motd("good") });
-  const before = await fleet.api.configStatus();
-  const bad = {
-    ...motd("bad"),
-    "configcrates/b.yaml": "resources:\n  - name: x\n    type: file\n    path: /x\n    ownr: root",
-  };
-  const message =
-    /configcrates\/b.yaml:5:5: unknown key "ownr" in a file resource. Did you mean "owner"\?/;
-  for (const verb of ["validate", "publish"]) {
-    await exits(fleet.server.cli(["config", verb, fleet.writeTree(bad)]), 1, message);
-  }
-  await assert.rejects(fleet.publish(bad), { status: 400, message });
-  await exits(fleet.server.cli(["config", "publish", "."]), 1, /not a stacks tree/);
-
-  const unmatched = fleet.writeTree({
-    ...motd("x"),
-    "hosts/all.yaml": "envoys: [{ match: other }]",
-    "files/new": "x",
-  });
-  await exits(
-    fleet.server.cli(["config", "publish", unmatched]),
-    1,
-    /no block would match h.*--allow-unmatched/s,
-  );
-  assert.deepEqual(await fleet.api.configStatus(), before);
-  assert.ok(!existsSync(fleet.server.path("live/configcrates/b.yaml")));
-  await exits(
-    fleet.server.cli(["config", "publish", unmatched, "--allow-unmatched"]),
-    0,
-    /added +files\/new\n +changed +hosts\/all.yaml/,
-  );
-  await fleet.untilCurrent();
-  assert.equal(fleet.read("h", "motd"), "good", "what leaves the policy stays on the host");
-});
-
-Deno.test("nothing in an upload can land outside the tree, or pass its limit", async () => {
-  await using fleet = await startFleet();
-  for (
-    const header of [{ name: "../../escaped" }, { name: fleet.scratch.path("escaped") }, {
-      name: "files/l",
-      type: "symlink",
-      linkname: "/",
-    }]
-  ) {
-    const upload = tar.pack();
-    upload.entry(header, Buffer.alloc(0));
-    upload.finalize();
-    await assert.rejects(fleet.api.publishTree({ upload }), {
-      status: 400,
-      message: /not a plain file inside/,
-    });
-  }
-  const huge = tar.pack();
-  huge.entry({ name: "files/huge", size: 257 * 1024 * 1024 }).on("error", () => {}).write(
-    Buffer.alloc(1024),
-  );
-  await assert.rejects(fleet.api.publishTree({ upload: huge }), {
-    status: 413,
-    message: /256 MiB/,
-  });
-  assert.ok(
-    !existsSync(fleet.server.path("escaped")) && !existsSync(fleet.scratch.path("escaped")),
-  );
-});
-
 Deno.test("reload reads live/, and after a failed one the last good tree serves on, even past a restart", async () => {
   await using fleet = await startFleet({ envoys: ["h"], tree: motd("published") });
   fleet.writeTree(motd("edited"), "server/live");
@@ -104,14 +38,87 @@ Deno.test("reload reads live/, and after a failed one the last good tree serves 
   await exits(fleet.server.cli(["config", "status"]), 0, /healthy\n.*version 3/);
 });
 
-Deno.test("publishes made at once never mix", async () => {
+Deno.test("publishing", async ({ step }) => {
   await using fleet = await startFleet({ envoys: ["h"] });
-  const outcomes = await Promise.all(
-    [0, 1, 2, 3].map((n) => fleet.publish({ ...motd(`${n}`), "files/mark": `${n}` })),
+
+  await step("publishes made at once never mix", async () => {
+    const outcomes = await Promise.all(
+      [0, 1, 2, 3].map((n) => fleet.publish({ ...motd(`${n}`), "files/mark": `${n}` })),
+    );
+    assert.deepEqual(outcomes.map(({ version }) => version).sort(), [2, 3, 4, 5]);
+    const last = String(outcomes.findIndex(({ version }) => version === 5));
+    assert.equal(fleet.server.read("live/files/mark"), last);
+    await fleet.untilCurrent();
+    assert.equal(fleet.read("h", "motd"), last);
+  });
+
+  await step("nothing in an upload can land outside the tree, or pass its limit", async () => {
+    for (
+      const header of [{ name: "../../escaped" }, { name: fleet.scratch.path("escaped") }, {
+        name: "files/l",
+        type: "symlink",
+        linkname: "/",
+      }]
+    ) {
+      const upload = tar.pack();
+      upload.entry(header, Buffer.alloc(0));
+      upload.finalize();
+      await assert.rejects(fleet.api.publishTree({ upload }), {
+        status: 400,
+        message: /not a plain file inside/,
+      });
+    }
+    const huge = tar.pack();
+    huge.entry({ name: "files/huge", size: 257 * 1024 * 1024 }).on("error", () => {}).write(
+      Buffer.alloc(1024),
+    );
+    await assert.rejects(fleet.api.publishTree({ upload: huge }), {
+      status: 413,
+      message: /256 MiB/,
+    });
+    assert.ok(
+      !existsSync(fleet.server.path("escaped")) && !existsSync(fleet.scratch.path("escaped")),
+    );
+  });
+
+  await step(
+    "an invalid tree is refused by the CLI and by the server, and changes nothing",
+    async () => {
+      await fleet.publish(motd("good"));
+      await fleet.untilCurrent();
+      const before = await fleet.api.configStatus();
+      const bad = {
+        ...motd("bad"),
+        "configcrates/b.yaml":
+          "resources:\n  - name: x\n    type: file\n    path: /x\n    ownr: root",
+      };
+      const message =
+        /configcrates\/b.yaml:5:5: unknown key "ownr" in a file resource. Did you mean "owner"\?/;
+      for (const verb of ["validate", "publish"]) {
+        await exits(fleet.server.cli(["config", verb, fleet.writeTree(bad)]), 1, message);
+      }
+      await assert.rejects(fleet.publish(bad), { status: 400, message });
+      await exits(fleet.server.cli(["config", "publish", "."]), 1, /not a stacks tree/);
+
+      const unmatched = fleet.writeTree({
+        ...motd("x"),
+        "hosts/all.yaml": "envoys: [{ match: other }]",
+        "files/new": "x",
+      });
+      await exits(
+        fleet.server.cli(["config", "publish", unmatched]),
+        1,
+        /no block would match h.*--allow-unmatched/s,
+      );
+      assert.deepEqual(await fleet.api.configStatus(), before);
+      assert.ok(!existsSync(fleet.server.path("live/configcrates/b.yaml")));
+      await exits(
+        fleet.server.cli(["config", "publish", unmatched, "--allow-unmatched"]),
+        0,
+        /added +files\/new\n +changed +hosts\/all.yaml/,
+      );
+      await fleet.untilCurrent();
+      assert.equal(fleet.read("h", "motd"), "good", "what leaves the policy stays on the host");
+    },
   );
-  assert.deepEqual(outcomes.map(({ version }) => version).sort(), [2, 3, 4, 5]);
-  const last = String(outcomes.findIndex(({ version }) => version === 5));
-  assert.equal(fleet.server.read("live/files/mark"), last);
-  await fleet.untilCurrent();
-  assert.equal(fleet.read("h", "motd"), last);
 });

@@ -3,7 +3,11 @@ import { toStored } from "../src/contract/signed_document.ts";
 import { sha256 } from "../src/lib/digest.ts";
 import { generateSigningKey } from "../src/lib/signing.ts";
 import { importKeyPair } from "../src/lib/web_keys.ts";
-import { Authority } from "../src/server/platform/pki/authority.ts";
+import {
+  Authority,
+  createAuthority,
+  generateTlsKey,
+} from "../src/server/platform/pki/authority.ts";
 import {
   assert,
   auditTypes,
@@ -16,132 +20,162 @@ import {
 } from "./support/mod.ts";
 import { identityOf, RawEnvoy } from "./support/raw_envoy.ts";
 
-Deno.test("a stream is refused for a forged, replayed or mistimed message", async (test) => {
-  await using fleet = await startFleet({ settings: { tuning: { signature_window: "1m" } } });
-  const identity = identityOf(await fleet.enroll("a"));
-  const refused = (name, misbehave, message) =>
-    test.step(name, async () => {
-      using raw = new RawEnvoy(fleet.server, identity);
-      await misbehave(raw);
-      assert.match((await raw.refusal()).message, message);
-    });
+Deno.test("the agent protocol", async ({ step }) => {
+  const tuning = { signature_window: "1m", last_seen_flush: "1h" };
+  await using fleet = await startFleet({ settings: { tuning } });
+  const resumes = async () =>
+    (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length;
 
-  let earlierHello;
-  await refused("signed by another key", async (raw) => {
-    earlierHello = await raw.greet();
-    raw.send("checkIn", {}, { key: generateSigningKey() });
-  }, /wrong signature/);
-  await refused("replayed on its stream", async (raw) => {
-    await raw.greet();
-    raw.stream.write(raw.send("checkIn", {}));
-  }, /replayed/);
-  await refused("replayed on another stream", async (raw) => {
-    await raw.challenged();
-    raw.stream.write(earlierHello);
-  }, /wrong signature/);
-  await refused("speaking for another envoy", async (raw) => {
-    await raw.challenged();
-    raw.send("hello", { envoyId: crypto.randomUUID() });
-  }, /names another envoy/);
-  await refused("from a wrong clock", async (raw) => {
-    await raw.challenged();
-    raw.send("hello", { envoyId: identity.envoyId }, { sentAt: Date.now() + 150_500 });
-  }, /the clock of a is 2m\d+s ahead of the server's/);
-  assert.match((await fleet.api.getEnvoy({ id: "a" })).problems[0], /clock of a is 2m/);
-  const clocks = (await fleet.api.doctor()).checks.find(({ name }) => name === "clocks");
-  assert.match(clocks.message, /wrong on a \(2m\d+s ahead, and refused\)/);
-});
+  await step("a stream is refused for a forged, replayed or mistimed message", async (test) => {
+    const identity = identityOf(await fleet.enroll("a"));
+    const refused = (name, misbehave, message) =>
+      test.step(name, async () => {
+        using raw = new RawEnvoy(fleet.server, identity);
+        await misbehave(raw);
+        assert.match((await raw.refusal()).message, message);
+      });
 
-Deno.test("a foreign or unpinned certificate is refused", async () => {
-  await using fleet = await startFleet();
-  await using foreign = await startFleet();
-  const envoy = await fleet.enroll("a");
-  const identity = identityOf(envoy);
-  const onceWith = ({ key, certificate }) => {
-    Deno.writeTextFileSync(
-      envoy.path("identity.json"),
-      JSON.stringify({ ...identity, key, certificate }),
-    );
-    return envoy.cli(["once"]);
-  };
-  await exits(onceWith(identityOf(await foreign.enroll("a"))), 1, /certificate/i);
-
-  const key = generateSigningKey();
-  const certificate = await new Authority(
-    fleet.server.read("tls/ca"),
-    fleet.server.read("tls/ca.key"),
-  ).issueForEnvoy(
-    { id: identity.envoyId, publicKey: (await importKeyPair(key, "Ed25519")).publicKey },
-    { now: Date.now(), validityMs: 60_000 },
-  );
-  await exits(onceWith({ key, certificate }), 1, /not pinned to any envoy/);
-  assert.equal((await fleet.api.getEnvoy({ id: "a" })).lastSeen, null);
-});
-
-Deno.test("a check-in writes nothing, and a result that comes twice is stored once", async () => {
-  await using fleet = await startFleet({ settings: { tuning: { last_seen_flush: "1h" } } });
-  const identity = identityOf(await fleet.enroll("a"));
-  const pause = (id) => ({ id, kind: "pause", json: JSON.stringify({ at: 1, pause: null }) });
-  for (
-    const results of [[pause("1"), { id: "bad", kind: "run", json: "{" }], [pause("1"), pause("2")]]
-  ) {
-    await fleet.server.killAndRestart();
-    using raw = new RawEnvoy(fleet.server, identity);
-    await raw.greet();
-    raw.send("results", { results });
-    await raw.next("resultsCommitted");
-
-    using db = new DatabaseSync(fleet.server.path("muster.db"), { readOnly: true });
-    const dataVersion = () => db.prepare("PRAGMA data_version").get().data_version;
-    const before = dataVersion();
-    for (let n = 0; n < 5; n++) {
-      raw.send("checkIn", {});
-      await raw.next("checkInAck");
-    }
-    assert.equal(dataVersion(), before);
-  }
-  assert.equal(
-    (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length,
-    2,
-  );
-});
-
-Deno.test("a file goes only to envoys whose policy names it", async () => {
-  const tree = treeOf([{ name: "key", type: "file", path: "$HOST/key", source: "key" }], {
-    "hosts/all.yaml": "envoys: [{ match: a, configcrates: [app] }]",
-    "files/key": "private",
+    let earlierHello;
+    await refused("signed by another key", async (raw) => {
+      earlierHello = await raw.greet();
+      raw.send("checkIn", {}, { key: generateSigningKey() });
+    }, /wrong signature/);
+    await refused("replayed on its stream", async (raw) => {
+      await raw.greet();
+      raw.stream.write(raw.send("checkIn", {}));
+    }, /replayed/);
+    await refused("replayed on another stream", async (raw) => {
+      await raw.challenged();
+      raw.stream.write(earlierHello);
+    }, /wrong signature/);
+    await refused("speaking for another envoy", async (raw) => {
+      await raw.challenged();
+      raw.send("hello", { envoyId: crypto.randomUUID() });
+    }, /names another envoy/);
+    await refused("from a wrong clock", async (raw) => {
+      await raw.challenged();
+      raw.send("hello", { envoyId: identity.envoyId }, { sentAt: Date.now() + 150_500 });
+    }, /the clock of a is 2m\d+s ahead of the server's/);
+    assert.match((await fleet.api.getEnvoy({ id: "a" })).problems[0], /clock of a is 2m/);
+    const clocks = (await fleet.api.doctor()).checks.find(({ name }) => name === "clocks");
+    assert.match(clocks.message, /wrong on a \(2m\d+s ahead, and refused\)/);
   });
-  await using fleet = await startFleet({ tree });
-  const fetch = async (hostname) => {
-    using raw = new RawEnvoy(fleet.server, identityOf(await fleet.enroll(hostname)));
-    return new TextDecoder().decode(
-      (await Array.fromAsync(raw.channel.fetchContent(sha256("private"))))[0],
-    );
-  };
-  assert.equal(await fetch("a"), "private");
-  await assert.rejects(fetch("b"), /names no such file/);
-});
 
-Deno.test("an envoy enforces no cached policy that was altered or is another's", async () => {
-  await using fleet = await startFleet({ tree: motd("true") });
-  const [a, b] = [await fleet.enroll("a"), await fleet.enroll("b")];
-  using raw = new RawEnvoy(fleet.server, identityOf(a));
-  await raw.greet();
-  raw.send("checkIn", {});
-  await raw.next("checkInAck");
-  const genuine = toStored(raw.received.find((m) => m.value.kind === "policy").value);
-  await fleet.server.stop();
+  await step("a foreign or unpinned certificate is refused", async () => {
+    const envoy = await fleet.enroll("unpinned");
+    const identity = identityOf(envoy);
+    const onceWith = ({ key, certificate }) => {
+      Deno.writeTextFileSync(
+        envoy.path("identity.json"),
+        JSON.stringify({ ...identity, key, certificate }),
+      );
+      return envoy.cli(["once"]);
+    };
+    const key = generateSigningKey();
+    const certifiedBy = async (ca, caKey) => ({
+      key,
+      certificate: await new Authority(ca, caKey).issueForEnvoy(
+        { id: identity.envoyId, publicKey: (await importKeyPair(key, "Ed25519")).publicKey },
+        { now: Date.now(), validityMs: 60_000 },
+      ),
+    });
+    const foreignKey = generateTlsKey();
+    const foreign = await certifiedBy(await createAuthority(foreignKey, Date.now()), foreignKey);
+    await exits(onceWith(foreign), 1, /certificate/i);
+    const ours = await certifiedBy(fleet.server.read("tls/ca"), fleet.server.read("tls/ca.key"));
+    await exits(onceWith(ours), 1, /not pinned to any envoy/);
+    assert.equal((await fleet.api.getEnvoy({ id: "unpinned" })).lastSeen, null);
+  });
 
-  const onceWith = (envoy, policy) => {
-    Deno.writeTextFileSync(envoy.path("policy.json"), JSON.stringify(policy));
-    return envoy.cli(["once"]);
-  };
-  await exits(onceWith(a, { ...genuine, body: genuine.body.replace('"true"', '"evil"') }), 1);
-  await exits(onceWith(b, genuine), 1);
-  await exits(onceWith(b, { ...genuine, envoy_id: identityOf(b).envoyId }), 1);
-  assert.deepEqual([fleet.read("a", "motd"), fleet.read("b", "motd")], [undefined, undefined]);
-  await exits(onceWith(a, genuine), 0, /using the cached policy/);
-  assert.equal(fleet.read("a", "motd"), "true");
+  await step(
+    "a check-in writes nothing, and a result that comes twice is stored once",
+    async () => {
+      const identity = identityOf(await fleet.enroll("repeater"));
+      const pause = (id) => ({ id, kind: "pause", json: JSON.stringify({ at: 1, pause: null }) });
+      for (
+        const results of [[pause("1"), { id: "bad", kind: "run", json: "{" }], [
+          pause("1"),
+          pause("2"),
+        ]]
+      ) {
+        if (results[1].id === "2") await fleet.server.killAndRestart();
+        using raw = new RawEnvoy(fleet.server, identity);
+        await raw.greet();
+        raw.send("results", { results });
+        await raw.next("resultsCommitted");
+
+        using db = new DatabaseSync(fleet.server.path("muster.db"), { readOnly: true });
+        const dataVersion = () => db.prepare("PRAGMA data_version").get().data_version;
+        const before = dataVersion();
+        for (let n = 0; n < 5; n++) {
+          raw.send("checkIn", {});
+          await raw.next("checkInAck");
+        }
+        assert.equal(dataVersion(), before);
+      }
+      assert.equal(await resumes(), 2);
+    },
+  );
+
+  await step("a result of a kind that the server does not know is held until it does", async () => {
+    const [envoy, before] = [await fleet.enroll("ahead"), await resumes()];
+    {
+      using raw = new RawEnvoy(fleet.server, identityOf(envoy));
+      await raw.greet();
+      raw.send("results", { results: [{ id: "1", kind: "novel", json: '{"at":1,"pause":null}' }] });
+      await raw.next("resultsCommitted");
+    }
+    await fleet.server.stop();
+    {
+      // In place of an upgrade that teaches the server this kind, it becomes one that it knows.
+      using db = new DatabaseSync(fleet.server.path("muster.db"));
+      db.exec("UPDATE held_results SET kind = 'pause' WHERE kind = 'novel'");
+    }
+    await fleet.server.start();
+    for (const _ of [1, 2]) await exits(envoy.cli(["once"]), 0);
+    assert.equal(await resumes(), before + 1);
+  });
+
+  await step("a file goes only to envoys whose policy names it", async () => {
+    const tree = treeOf([{ name: "key", type: "file", path: "$HOST/key", source: "key" }], {
+      "hosts/all.yaml": "envoys: [{ match: named, configcrates: [app] }, { match: '*' }]",
+      "files/key": "private",
+    });
+    await fleet.publish(tree);
+    const fetch = async (hostname) => {
+      using raw = new RawEnvoy(fleet.server, identityOf(await fleet.enroll(hostname)));
+      return new TextDecoder().decode(
+        (await Array.fromAsync(raw.channel.fetchContent(sha256("private"))))[0],
+      );
+    };
+    assert.equal(await fetch("named"), "private");
+    await assert.rejects(fetch("unnamed"), /names no such file/);
+  });
+
+  await step("an envoy enforces no cached policy that was altered or is another's", async () => {
+    await fleet.publish(motd("true"));
+    const [own, other] = [await fleet.enroll("own"), await fleet.enroll("other")];
+    using raw = new RawEnvoy(fleet.server, identityOf(own));
+    await raw.greet();
+    raw.send("checkIn", {});
+    await raw.next("checkInAck");
+    const genuine = toStored(raw.received.find((m) => m.value.kind === "policy").value);
+    await fleet.server.stop();
+
+    const onceWith = (envoy, policy) => {
+      Deno.writeTextFileSync(envoy.path("policy.json"), JSON.stringify(policy));
+      return envoy.cli(["once"]);
+    };
+    await exits(onceWith(own, { ...genuine, body: genuine.body.replace('"true"', '"evil"') }), 1);
+    await exits(onceWith(other, genuine), 1);
+    await exits(onceWith(other, { ...genuine, envoy_id: identityOf(other).envoyId }), 1);
+    assert.deepEqual([fleet.read("own", "motd"), fleet.read("other", "motd")], [
+      undefined,
+      undefined,
+    ]);
+    await exits(onceWith(own, genuine), 0, /using the cached policy/);
+    assert.equal(fleet.read("own", "motd"), "true");
+  });
 });
 
 Deno.test("each end notices when the other goes silent, and the envoy redials", async () => {
@@ -164,29 +198,6 @@ Deno.test("each end notices when the other goes silent, and the envoy redials", 
   envoy.signal("SIGCONT");
   await until("the envoy is back", connected);
   assert.deepEqual((await fleet.api.getEnvoy({ id: "a" })).problems, []);
-});
-
-Deno.test("a result of a kind that the server does not know is held until it does", async () => {
-  await using fleet = await startFleet();
-  const envoy = await fleet.enroll("a");
-  {
-    using raw = new RawEnvoy(fleet.server, identityOf(envoy));
-    await raw.greet();
-    raw.send("results", { results: [{ id: "1", kind: "novel", json: '{"at":1,"pause":null}' }] });
-    await raw.next("resultsCommitted");
-  }
-  await fleet.server.stop();
-  {
-    // In place of an upgrade that teaches the server this kind, it becomes one that it knows.
-    using db = new DatabaseSync(fleet.server.path("muster.db"));
-    db.exec("UPDATE held_results SET kind = 'pause' WHERE kind = 'novel'");
-  }
-  await fleet.server.start();
-  for (const _ of [1, 2]) await exits(envoy.cli(["once"]), 0);
-  assert.equal(
-    (await auditTypes(fleet.server)).filter((type) => type === "envoy.resume").length,
-    1,
-  );
 });
 
 Deno.test("neither end reads freed memory when the other says goodbye", async () => {

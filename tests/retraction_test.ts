@@ -168,13 +168,9 @@ Deno.test("retraction", async (t) => {
       enabled: false,
       reason: "retraction needs publish.retraction to be true",
     });
-    await server.stop();
-    server.configure({ publish: { retraction: true } });
-    await server.start();
+    await server.restartWith({ publish: { retraction: true } });
     await exits(server.cli(["config", "retract", "app"]), 1, /needs ai.enabled to be true/);
-    await server.stop();
-    server.configure({ ai, publish: { retraction: true } });
-    await server.start();
+    await server.restartWith({ ai, publish: { retraction: true } });
   });
 
   for (const name of ["web-1", "web-2"]) await (await fleet.enroll(name)).start();

@@ -60,9 +60,9 @@ Deno.test("risk", async (t) => {
     for (const [name] of scripts) Deno.chmodSync(`${bin}/${name}`, 0o755);
     await envoy.process?.stop();
     await exits(
-      envoy.cli(["scan"], { env: { PATH: `${bin}:${Deno.env.get("PATH")}` } }),
+      envoy.cli(["scan", "--json"], { env: { PATH: `${bin}:${Deno.env.get("PATH")}` } }),
       0,
-      /hardening_index/,
+      /"hardening_index"/,
     );
     envoy.start();
   };

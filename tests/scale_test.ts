@@ -212,9 +212,7 @@ Deno.test("the memory store keeps each envoy's last runs, and none in the databa
     "2",
   ]);
   assert.deepEqual((await fleet.api.recentRuns({ limit: 1 })).runs[0].changed, ["c/4"]);
-  await fleet.server.stop();
-  fleet.server.configure({});
-  await fleet.server.start();
+  await fleet.server.restartWith({});
   assert.deepEqual(
     [await fleet.runs("sim-1"), (await fleet.api.getEnvoy({ id: "sim-1" })).status],
     [[], "converged"],

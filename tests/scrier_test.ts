@@ -57,9 +57,7 @@ Deno.test("remote sessions", async ({ step }) => {
   const ready = async (who, port = echo.port) =>
     settled(who.api, await who.api.openRemoteSession(to(port)));
   const restart = async (changes) => {
-    await server.stop();
-    server.configure({ scrier: { ...scrier, ...changes } });
-    await server.start();
+    await server.restartWith({ scrier: { ...scrier, ...changes } });
     await untilConnected(fleet);
   };
 
@@ -156,9 +154,7 @@ Deno.test("remote sessions", async ({ step }) => {
   });
 
   await step("it is off unless turned on", async () => {
-    await server.stop();
-    server.configure({});
-    await server.start();
+    await server.restartWith({});
     const forward = ["scrier", "forward", "web-1", "--port", String(echo.port)];
     await exits(server.cli(forward), 1, /turned off\nSet scrier.enabled/);
     await exits(server.cli(["scrier", "map", "ann", "deploy"]), 0, /ann logs in as deploy/);

@@ -56,37 +56,57 @@ Deno.test("init makes a server's folder, and run again overwrites nothing", asyn
   assert.deepEqual(contents(root), before);
 });
 
-Deno.test("bad settings, a port in use and a second server are refused, and change nothing", async () => {
+Deno.test("a server that must not start", async ({ step }) => {
   await using fleet = await startFleet();
   const { server } = fleet;
-  await exits(
-    server.cli(["server"]),
-    1,
-    new RegExp(`another server, process ${server.process.pid}`),
+
+  await step(
+    "bad settings, a port in use and a second server are refused, and change nothing",
+    async () => {
+      await exits(
+        server.cli(["server"]),
+        1,
+        new RegExp(`another server, process ${server.process.pid}`),
+      );
+
+      const other = fleet.scratch.path("other");
+      const start = () =>
+        run([...muster, "server"], { env: { VIGO_CONFIG_FILE: `${other}/server.yaml` } });
+      await exits(start(), 1, /no file .*other\/server.yaml/);
+      await exits(run([...muster, "init", other, "--hostname", "127.0.0.1"]), 0);
+      const settings = (api, grpc) =>
+        `server: { api_listen: "127.0.0.1:${api}", grpc_listen: "127.0.0.1:${grpc}" }\ndatabase: { dsn: muster.db }`;
+      for (
+        const [text, message] of [
+          [settings(server.apiPort, freePort()), /server.api_listen\): the port is already in use/],
+          [
+            settings(freePort(), server.grpcPort),
+            /server.grpc_listen\): the port is already in use/,
+          ],
+          [
+            "database:\n  dsn: a.db\ncheckin:\n  intervall: 1s",
+            /server.yaml:4:3: unknown key "checkin.intervall".*"interval"/,
+          ],
+        ]
+      ) {
+        fleet.scratch.write({ "other/server.yaml": text });
+        await exits(start(), 1, message);
+      }
+      assert.deepEqual(globSync("*.db", { cwd: other }), []);
+      assert.deepEqual(await fleet.api.health(), { status: "ok", bolt_id: "" });
+    },
   );
 
-  const other = fleet.scratch.path("other");
-  const start = () =>
-    run([...muster, "server"], { env: { VIGO_CONFIG_FILE: `${other}/server.yaml` } });
-  await exits(start(), 1, /no file .*other\/server.yaml/);
-  await exits(run([...muster, "init", other, "--hostname", "127.0.0.1"]), 0);
-  const settings = (api, grpc) =>
-    `server: { api_listen: "127.0.0.1:${api}", grpc_listen: "127.0.0.1:${grpc}" }\ndatabase: { dsn: muster.db }`;
-  for (
-    const [text, message] of [
-      [settings(server.apiPort, freePort()), /server.api_listen\): the port is already in use/],
-      [settings(freePort(), server.grpcPort), /server.grpc_listen\): the port is already in use/],
-      [
-        "database:\n  dsn: a.db\ncheckin:\n  intervall: 1s",
-        /server.yaml:4:3: unknown key "checkin.intervall".*"interval"/,
-      ],
-    ]
-  ) {
-    fleet.scratch.write({ "other/server.yaml": text });
-    await exits(start(), 1, message);
-  }
-  assert.deepEqual(globSync("*.db", { cwd: other }), []);
-  assert.deepEqual(await fleet.api.health(), { status: "ok", bolt_id: "" });
+  await step("a database that has gone missing is not replaced by an empty one", async () => {
+    await fleet.publish(motd("a"));
+    await server.stop();
+    Deno.renameSync(server.path("muster.db"), server.path("away.db"));
+    await exits(server.cli(["server"]), 1, /database .*muster.db \(database.dsn\) is missing/);
+    Deno.renameSync(server.path("away.db"), server.path("muster.db"));
+    await server.start();
+    const { valid, entry_count } = await fleet.api.verifyAudit();
+    assert.deepEqual([valid, entry_count], [true, 2]);
+  });
 });
 
 Deno.test("a shutdown saves check-in times, and logs are JSON", async () => {
@@ -127,17 +147,6 @@ Deno.test("a new name gets into the certificate, and to the envoys in a new trus
   await fleet.untilFile("a", "motd", "by name");
 });
 
-Deno.test("old runs are pruned, except each envoy's latest", async () => {
-  await using fleet = await startFleet({
-    envoys: ["a"],
-    settings: { database: { retention: "1s" } },
-  });
-  await fleet.publish(motd("new"));
-  await fleet.untilCurrent();
-  await until("one run is left", async () => (await fleet.runs("a")).length === 1);
-  assert.equal((await fleet.runs("a"))[0].resources[0].action, "created");
-});
-
 Deno.test("wrong usage exits 2", async () => {
   for (
     const args of [
@@ -153,12 +162,23 @@ Deno.test("wrong usage exits 2", async () => {
   }
 });
 
-Deno.test("the log follows its level and format", async () => {
-  await using fleet = await startFleet({
-    envoys: ["a"],
-    settings: { log: { level: "debug", format: "text" } },
+Deno.test("with settings for history and the log", async ({ step }) => {
+  const settings = { database: { retention: "1s" }, log: { level: "debug", format: "text" } };
+  await using fleet = await startFleet({ envoys: ["a"], settings });
+
+  await step("the log follows its level and format", () => {
+    assert.match(
+      fleet.server.process.stderr,
+      /Z DEBUG an envoy connected hostname=a ip=127.0.0.1\n/,
+    );
   });
-  assert.match(fleet.server.process.stderr, /Z DEBUG an envoy connected hostname=a ip=127.0.0.1\n/);
+
+  await step("old runs are pruned, except each envoy's latest", async () => {
+    await fleet.publish(motd("new"));
+    await fleet.untilCurrent();
+    await until("one run is left", async () => (await fleet.runs("a")).length === 1);
+    assert.equal((await fleet.runs("a"))[0].resources[0].action, "created");
+  });
 });
 
 Deno.test("start sets up a folder if there is none, and serves from it", async () => {
@@ -181,16 +201,4 @@ Deno.test("start sets up a folder if there is none, and serves from it", async (
   } finally {
     await exits(start.stop(), 0, /stopped/);
   }
-});
-
-Deno.test("a database that has gone missing is not replaced by an empty one", async () => {
-  await using fleet = await startFleet({ tree: motd("a") });
-  const { server } = fleet;
-  await server.stop();
-  Deno.renameSync(server.path("muster.db"), server.path("away.db"));
-  await exits(server.cli(["server"]), 1, /database .*muster.db \(database.dsn\) is missing/);
-  Deno.renameSync(server.path("away.db"), server.path("muster.db"));
-  await server.start();
-  const { valid, entry_count } = await fleet.api.verifyAudit();
-  assert.deepEqual([valid, entry_count], [true, 2]);
 });

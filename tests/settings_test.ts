@@ -25,11 +25,6 @@ Deno.test("a setting changes what it says", async ({ step }) => {
   const tree = treeOf([], { "frameworks/own.yaml": JSON.stringify(FRAMEWORK) });
   await using fleet = await startFleet({ envoys: ["a"], tree, settings });
   const { server, scratch, api } = fleet;
-  const restartWith = async (next) => {
-    await server.stop();
-    server.configure(next);
-    await server.start();
-  };
   const control = async () => (await api.getControl({ slug: "own", controlID: "a" })).status;
   await signedIn(server, "ann", "admin");
 
@@ -81,7 +76,7 @@ Deno.test("a setting changes what it says", async ({ step }) => {
       await until("the control holds", async () => await control() === "satisfied");
       await fleet.envoy("a").stop();
       scratch.write({ "terms/bad.license": "{}", "icon.svg": "<svg id='ours'/>" }, "server");
-      await restartWith({
+      await server.restartWith({
         compliance: { standards: ["own"], max_evidence_age: "1s" },
         auth: { session_max_age: "1m" },
         paths: { license_dir: "terms" },
@@ -108,7 +103,7 @@ Deno.test("a setting changes what it says", async ({ step }) => {
   });
 
   await step("the header in which a proxy names the user", async () => {
-    await restartWith({
+    await server.restartWith({
       auth: { method: "proxy", proxy: { trusted: ["127.0.0.1/32"], user_header: "X-Who" } },
     });
     const as = (header) =>

@@ -36,11 +36,6 @@ Deno.test("a spanner's roster and reads", async (t) => {
     c: { spanner: { patterns: ["c-*", "*-1"] } },
   });
   const { a, b, c } = bolts;
-  const reconfigure = async ({ server }, settings) => {
-    await server.stop();
-    server.configure(settings);
-    await server.start();
-  };
 
   await t.step("is founded once", async () => {
     assert.equal((await a.api.health()).bolt_id, "");
@@ -77,7 +72,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
     const join = ({ server }) =>
       server.cli(["spanner", "bolt", "join", "--from", a.server.url, "--code", file]);
     await exits(join(c), 1, /"\*-1" of c overlaps "a-\*" of a, as in the hostname a-1/);
-    await reconfigure(c, boltSettings("c"));
+    await c.server.restartWith(boltSettings("c"));
 
     const race = await Promise.all([join(b), join(c)]);
     assert.deepEqual(race.map(({ code }) => code).sort(), [0, 1]);
@@ -96,10 +91,10 @@ Deno.test("a spanner's roster and reads", async (t) => {
   await t.step("takes a change of patterns at start, unless it overlaps", async () => {
     const withPatterns = (...patterns) =>
       boltSettings("c", { spanner: { patterns }, checkin: { converge_interval: "1h" } });
-    await assert.rejects(reconfigure(c, withPatterns("a-db*")), /overlaps "a-\*" of a/);
+    await assert.rejects(c.server.restartWith(withPatterns("a-db*")), /overlaps "a-\*" of a/);
     const renamed = boltSettings("c", { spanner: { spanner_id: "other" } });
-    await assert.rejects(reconfigure(c, renamed), /is a bolt of "acme"/);
-    await reconfigure(c, withPatterns("c-*", "db-*"));
+    await assert.rejects(c.server.restartWith(renamed), /is a bolt of "acme"/);
+    await c.server.restartWith(withPatterns("c-*", "db-*"));
     for (const { api } of [a, b]) {
       await until(
         "the others have heard",

@@ -1,18 +1,22 @@
-/** Settings of the swarm, the spanner and bare metal, given to the parts that read them. */
+/** Settings that would take a fleet too long to show, given to the parts that read them. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { Scratch } from "../scripts/fleet/scratch.ts";
 import { SUBSYSTEMS } from "../src/contract/swarm.ts";
+import { Scheduler } from "../src/envoy/converge/scheduler.ts";
 import { Trash } from "../src/envoy/sync/engine/trash.ts";
 import { KIB } from "../src/lib/bytes.ts";
 import { sha256 } from "../src/lib/digest.ts";
-import { DAY, HOUR } from "../src/lib/duration.ts";
+import { DAY, HOUR, MINUTE } from "../src/lib/duration.ts";
+import { createLog } from "../src/lib/log.ts";
 import { createFolders } from "../src/server/features/folders/mod.ts";
+import { sendDirectives } from "../src/server/features/link/directives.ts";
 import { createOpsPuddle } from "../src/server/features/ops_puddle/mod.ts";
 import { bootAddress } from "../src/server/features/sandgorgon/boot/listener.ts";
 import { dhcpConfig } from "../src/server/features/sandgorgon/boot/dhcp.ts";
 import { Images } from "../src/server/features/sandgorgon/images.ts";
+import { Gossip } from "../src/server/features/spanner/gossip/gossip.ts";
 import { Gates } from "../src/server/features/swarm/gates.ts";
 import { createSwarm } from "../src/server/features/swarm/mod.ts";
 import { LocalStore } from "../src/server/platform/secrets/local_store.ts";
@@ -22,6 +26,62 @@ function settingsWith(more) {
   const text = JSON.stringify({ database: { dsn: "muster.db" }, ...more });
   return parseSettings("server.yaml", Buffer.from(text));
 }
+
+const log = createLog({ write() {} });
+
+/** Runs a loop until it settles down to wait for a minute or more, and gives that wait in minutes. */
+async function longWaitOf(loop) {
+  const [stop, { random }, real] = [new AbortController(), Math, setTimeout];
+  let wait;
+  Math.random = () => 1;
+  globalThis.setTimeout = (then, ms) => {
+    if (ms < MINUTE) return real(then, ms);
+    wait ??= Math.round(ms / MINUTE);
+    queueMicrotask(() => stop.abort());
+    return real(then, 0);
+  };
+  try {
+    await loop(stop.signal);
+  } finally {
+    Math.random = random;
+    globalThis.setTimeout = real;
+  }
+  return wait;
+}
+
+Deno.test("checkin.jitter_percent moves an envoy's next run by up to that much", async () => {
+  for (const [jitter_percent, minutes] of [[0, 100], [7, 107]]) {
+    const settings = settingsWith({ checkin: { converge_interval: "100m", jitter_percent } });
+    let told;
+    const session = { envoy: {}, notify: (_, directives) => told = directives };
+    sendDirectives({ onConnect: (send) => send(session) }, { envoys: { onChange() {} }, settings });
+    const scheduler = (signal) =>
+      new Scheduler({
+        converge: () => Promise.resolve(new Set()),
+        watched: () => new Map(),
+        hold() {},
+        timings: () => told,
+        log,
+      }).run(signal);
+    assert.equal(await longWaitOf(scheduler), minutes);
+  }
+});
+
+Deno.test("a bolt that did not answer is asked again after tier1_interval", async () => {
+  for (const minutes of [2, 9]) {
+    const snapshot = { tier1_interval: `${minutes}m`, tier2_interval: "1h" };
+    const gossip = new Gossip({
+      db: { get() {} },
+      membership: { others: [{ pubkey: "b" }], onChange() {} },
+      channel: { ask: () => Promise.reject(new Error("away")) },
+      settings: settingsWith({ spanner: { snapshot, transport: { multicast: false } } }),
+      clock: () => DAY,
+      log,
+    });
+    gossip.spread = () => {};
+    assert.equal(await longWaitOf((signal) => gossip.run(signal)), minutes);
+  }
+});
 
 Deno.test("each subsystem's gate opens that one alone, on the hosts that it names", () => {
   for (const own of SUBSYSTEMS) {

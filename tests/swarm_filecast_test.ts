@@ -77,9 +77,7 @@ Deno.test("filecast", async (t) => {
       Deno.kill(frozen, "SIGSTOP");
       try {
         (await fleet.enroll("d")).start();
-        await until("d has it", async () => (await states(first.sha256)).includes("d complete"), {
-          everyMs: 100,
-        });
+        await until("d has it", async () => (await states(first.sha256)).includes("d complete"));
       } finally {
         Deno.kill(frozen, "SIGKILL");
       }
@@ -146,9 +144,7 @@ Deno.test("filecast", async (t) => {
     "with the gate shut nothing listens or is sent, and revoking still works",
     async () => {
       fleet.scratch.write({ "hosts/b/payload": "edited" });
-      await server.stop();
-      server.configure({ swarm: { enabled: false } });
-      await server.start();
+      await server.restartWith({ swarm: { enabled: false } });
       await exits(cli("distribute", first.path, "--target", "*"), 1, /filecast is off/);
       await until("no node runs", () => [..."abc"].every((name) => !fleet.envoy(name).swarmPid()));
       await exits(cli("revoke", first.sha256.slice(0, 12), "--yes"), 0);
@@ -188,10 +184,10 @@ Deno.test("a transfer goes on between peers while the server is down, and after 
   const dest = fleet.hostPath("{{ hostname }}", "slow");
   const has = async (at) => (await fleet.api.payloadStatus({ sha256 })).envoys[at];
   await fleet.api.distributePayload({ target: "a", dest, upload: [bytes] });
-  await until("a has it", async () => (await has(0)).state === "complete", { everyMs: 100 });
+  await until("a has it", async () => (await has(0)).state === "complete");
   await fleet.api.distributePayload({ target: "b", dest, upload: [bytes] });
   await until("b has some", async () => (await has(1)).bytes > 0);
   await fleet.server.stop("SIGKILL");
   await fleet.envoy("b").killAndRestart();
-  await until("b has it", () => digestAt(fleet.hostPath("b", "slow")) === sha256, { everyMs: 100 });
+  await until("b has it", () => digestAt(fleet.hostPath("b", "slow")) === sha256);
 });

@@ -18,9 +18,7 @@ Deno.test("longdrawer and lockbox", async (t) => {
     return { ...own, at, read, write, has, unlock };
   });
   const untilMesh = (kind, wanted) =>
-    until(`the ${kind} shows it`, async () => (await api[`${kind}Fleet`]()).meshes.find(wanted), {
-      everyMs: 100,
-    });
+    until(`the ${kind} shows it`, async () => (await api[`${kind}Fleet`]()).meshes.find(wanted));
   const untilState = (who, state) =>
     until(`it is ${state}`, async () => (await who.json("longdrawer status")).state === state);
   await exits(a.run("longdrawer status"), 1, /no puddle/);

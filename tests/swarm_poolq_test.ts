@@ -143,7 +143,6 @@ Deno.test("puddles and poolq", async (t) => {
       await until(
         "it has caught up",
         async () => (await api.topicHead({ topic_id })).head_seq === 15,
-        { everyMs: 100 },
       );
       for (const path of ["poolq/topics", "puddle/names", `curator/blob/${topic_id}`]) {
         assert.equal(
@@ -168,13 +167,10 @@ Deno.test("puddles and poolq", async (t) => {
   });
 
   await t.step("messages age out everywhere, and the numbers go on", async () => {
-    await server.stop();
-    server.configure({ swarm: { ...swarm, poolq: { enabled: true, retention: "1s" } } });
-    await server.start();
+    await server.restartWith({ swarm: { ...swarm, poolq: { enabled: true, retention: "1s" } } });
     await until(
       "the server has none",
       async () => (await api.topicHead({ topic_id })).message_count === 0,
-      { everyMs: 100 },
     );
     const files = () => readdirSync(fleet.envoy("a").path(`swarm/topics/${topic_id}`));
     await until("the envoy has none", () => files().join() === "head.json");

@@ -322,6 +322,6 @@ Deno.test("a server can insist on definitions, take them from folders, and forge
     const tables =
       "task_runs task_targets task_outputs task_counts workflow_runs workflow_plans workflow_steps";
     return tables.split(" ").every((table) => !db.prepare(`SELECT 1 FROM ${table}`).get());
-  }, { everyMs: 200 });
+  });
   assert.equal((await auditOf(fleet, "task.dispatch")).length, 1);
 });

@@ -21,7 +21,7 @@ function untilWorkflow({ api }, id, wanted = (run) => run.finishedAt) {
   return until("the workflow gets that far", async () => {
     const run = await api.getWorkflow({ id });
     return wanted(run) && run;
-  }, { everyMs: 50 });
+  });
 }
 
 /** `check:complete deploy:failed` */
@@ -214,7 +214,6 @@ Deno.test("workflows run on a fleet", async (t) => {
         `${name} is ${outcome}`,
         async () =>
           (await api.listFirings({ name })).firings.find((own) => own.outcome === outcome),
-        { everyMs: 100 },
       );
     await untilWorkflow(fleet, (await fired("quick", "started")).runId);
     assert.equal((await fired("slow", "overlapped")).runId, (await fired("slow", "started")).runId);

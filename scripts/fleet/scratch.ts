@@ -50,7 +50,7 @@ export async function until<T>(
   { limitMs = 90_000, everyMs }: { limitMs?: number; everyMs?: number } = {},
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = performance.now() + limitMs;
-  for (let turn = 0;; await sleep(everyMs ?? Math.min(25 + 10 * turn++, 200))) {
+  for (let turn = 0;; await sleep(everyMs ?? Math.min(30 * 1.5 ** turn++, 400))) {
     const value = await Promise.try(probe).catch((error) => {
       if (errorCode(error) !== "ENOENT" || performance.now() > deadline) throw error;
     });

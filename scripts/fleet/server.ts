@@ -90,6 +90,13 @@ export class LocalServer implements AsyncDisposable {
     return this.process!.stop(signal);
   }
 
+  /** Stops it, and starts it with these settings. */
+  async restartWith(settings: ValueMap): Promise<void> {
+    await this.stop();
+    this.configure(settings);
+    await this.start();
+  }
+
   async killAndRestart(): Promise<void> {
     await this.stop("SIGKILL");
     await this.start();

@@ -52,7 +52,7 @@ export function exchange(connection: Connection, message: Exchange): Promise<Inc
   const { method, path, headers, body, signal } = message;
   const base = parseServerUrl(url);
   return new Promise((resolve, reject) => {
-    let answered = false;
+    let [answered, silent] = [false, false];
     const outgoing = request({
       method,
       host: hostOf(base),
@@ -79,11 +79,13 @@ export function exchange(connection: Connection, message: Exchange): Promise<Inc
       resolve(response);
     });
     outgoing.setTimeout(SILENCE_LIMIT_MS, () => {
+      silent = true;
       outgoing.destroy(new Error(`it said nothing for ${formatDuration(SILENCE_LIMIT_MS)}`));
     });
     outgoing.on("error", (cause) => {
-      if (!outgoing.reusedSocket || answered) reject(unreachable(base, cause));
-      else resolve(exchange({ ...connection, agent: undefined }, message));
+      const wasStale = outgoing.reusedSocket && !answered && !silent && !signal?.aborted;
+      if (wasStale) resolve(exchange({ ...connection, agent: undefined }, message));
+      else reject(unreachable(base, cause));
     });
     if (body === undefined || typeof body === "string") outgoing.end(body);
     else pipeline(Readable.from(body), outgoing).catch(reject);

@@ -12,7 +12,8 @@ export async function browse(url) {
   return {
     errors,
     async open(options) {
-      const page = await openPage(browser, url, options);
+      // With no GPU, a pulsing mark takes much of a core.
+      const page = await openPage(browser, url, { reducedMotion: "reduce", ...options });
       page.on(
         "console",
         (line) => line.type() === "error" && errors.push(`${page.url()}: ${line.text()}`),

@@ -9,6 +9,10 @@ const ajv = new Ajv2020({
   strict: false,
   formats: { "date-time": /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)$/ },
   logger: false,
+  // Redocly checks the schemas themselves, and each validator runs only a few times.
+  meta: false,
+  validateSchema: false,
+  code: { optimize: false },
 });
 const validators = new Map();
 

@@ -49,7 +49,7 @@ export async function untilAllHeard(...fleets) {
     await until("every bolt is heard", async () => {
       const { bolts, totals } = await api.spannerStatus();
       return bolts.length === fleets.length && totals.stale_bolts === 0;
-    }, { everyMs: 100 });
+    });
   }
 }
 
@@ -67,9 +67,6 @@ export function untilConnected({ api }, hostname) {
     `${hostname} is connected`,
     async () =>
       (await api.listEnvoys()).envoys.find((own) => own.hostname === hostname && own.connected),
-    {
-      everyMs: 100,
-    },
   );
 }
 
@@ -123,5 +120,5 @@ export function untilInStep(...fleets) {
       own.head?.commit === all[0].head?.commit && String(tips(own)) === String(tips(all[0])) &&
       own.bolts.every(({ state }) => state === "current")
     );
-  }, { everyMs: 100 });
+  });
 }

@@ -13,7 +13,6 @@ export function untilListening(fleet, count) {
   return until(
     "the nodes listen",
     async () => (await fleet.api.swarmStatus()).listening === count,
-    { everyMs: 100 },
   );
 }
 
@@ -73,6 +72,5 @@ export async function fillSwarm(fleet, hostname, text) {
   await until(
     "the longdrawer is reported",
     async () => (await fleet.api.longdrawerFleet()).meshes[0]?.envoys[0].file_count === 1,
-    { everyMs: 100 },
   );
 }

@@ -35,16 +35,14 @@ export function statuses({ targets }) {
 
 export function untilStatuses(fleet, id, expected) {
   const now = async () => statuses(await fleet.api.getTask({ id }));
-  return until(`the targets are ${expected}`, async () => await now() === expected, {
-    everyMs: 50,
-  });
+  return until(`the targets are ${expected}`, async () => await now() === expected);
 }
 
 export function untilConnected(fleet, hostname, connected = true) {
   return until(`${hostname} is ${connected ? "" : "dis"}connected`, async () => {
     const { envoys } = await fleet.api.listEnvoys();
     return envoys.find((envoy) => envoy.hostname === hostname).connected === connected;
-  }, { everyMs: 50 });
+  });
 }
 
 export function isAlive(pid) {

@@ -225,9 +225,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
   });
 
   await step("recordings go with their sessions, after scrier.retention", async () => {
-    await server.stop();
-    server.configure({ scrier: { ...scrier, retention: "1s" } });
-    await server.start();
+    await server.restartWith({ scrier: { ...scrier, retention: "1s" } });
     await until("none is left", async () => (await api.listRemoteSessions()).total === 0);
     assert.deepEqual(fs.readdirSync(server.path("casts")), []);
   });

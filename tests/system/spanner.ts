@@ -169,9 +169,7 @@ Deno.test("three bolts and their envoys, each in a network of its own", async (t
     const port = `:${GOSSIP.multicast_port.toString(16).toUpperCase()} `;
     const listens = ({ server }) =>
       readFileSync(`/proc/${server.process.pid}/net/udp`, "utf8").includes(port);
-    await b.server.stop();
-    b.server.configure(settingsOf("b", b.server, false));
-    await b.server.start();
+    await b.server.restartWith(settingsOf("b", b.server, false));
     await until("b has asked a", async () => (await seenFrom(b)).a.latency_ms !== null);
     assert.deepEqual([listens(a), listens(b)], [true, false]);
   });
