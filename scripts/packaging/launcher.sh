@@ -13,13 +13,13 @@ else base=${TMPDIR:-/tmp}/muster-$(tool id -u)
 fi
 home=$base/@ID@
 
-# A command is over before collecting garbage would pay, and so is a server's start. An envoy idles
-# for months, so it trades peak speed for memory. V8's cache depends on its flags.
+# A command is over before collecting garbage would pay. An envoy idles for months, so it trades
+# peak speed for memory. V8's cache depends on its flags.
 script=muster.js cache=cache-cli flags=--v8-flags=--min-semi-space-size=16
 case @KIND@:${self##*/}:${1:-} in
   envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
   *:envoy) cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:server) cache=cache-server flags=$flags,--initial-old-space-size=64 ;;
+  *:server) cache=cache-server flags= ;;
   *:task | *:workflow | *:query) script=quick.js ;;
 esac
 # A lockbox's cipher is JavaScript, and far too slow without the optimising compiler.

@@ -29,17 +29,19 @@ function start() {
   const cachePath = `${Deno.env.get("DENO_DIR")}/${name}.${borrows ? "run" : command}.code`;
   const filename = `${import.meta.dirname}/${name}.cjs`;
   let cachedData;
-  let due = true;
+  let sparse = false;
   try {
     cachedData = Deno.readFileSync(cachePath);
-    // Each run compiles other parts, so a cache is added to whenever the program's age has doubled.
+    // A command's verbs share a cache, so it is added to whenever the program's age has doubled.
     const savedAt = Deno.statSync(cachePath).mtime;
-    due = Date.now() - savedAt > savedAt - Deno.statSync(filename).ctime;
+    sparse = Date.now() - savedAt > savedAt - Deno.statSync(filename).ctime;
   } catch {
     // This command has not been run yet.
   }
   const script = new Script(Deno.readTextFileSync(filename), { filename, cachedData });
-  if (!borrows && (due || script.cachedDataRejected)) saveOnce(cachePath, script);
+  const lasts = command === "server" || command === "run";
+  const due = !cachedData || script.cachedDataRejected || (sparse && !lasts);
+  if (due && !borrows) saveOnce(cachePath, script);
   script.runInThisContext()(builtIn, { exports: {} }, import.meta, (url) => import(url));
 }
 
