@@ -26,7 +26,7 @@ async function denoTest(args: string[]): Promise<Case[]> {
     env: {
       MUSTER_TEST_SERVER: MUSTER,
       MUSTER_TEST_ENVOY: ENVOY,
-      MUSTER_RUNTIME_DIR: join(scratch, "runtime"),
+      MUSTER_RUNTIME_DIR,
       DENO_JOBS: String(JOBS),
       // A lane is one long test.
       DENO_SLOW_TEST_TIMEOUT: "3600",
@@ -57,6 +57,11 @@ await build();
 // A scratch system has no network to fetch a package from.
 await $`${Deno.execPath()} install --quiet`.cwd(ROOT);
 const scratch = await Deno.makeTempDir({ prefix: "muster-tests-" });
+const MUSTER_RUNTIME_DIR = join(scratch, "runtime");
+// Or each lane would begin by unpacking them.
+await Promise.all(
+  [MUSTER, ENVOY].map((path) => $`${path} --version`.env({ MUSTER_RUNTIME_DIR }).quiet()),
+);
 const runs = Deno.args.length > 0
   ? [["--parallel", ...Deno.args]]
   : Array.from({ length: JOBS }, () => ["scripts/test_lane.ts", "--", scratch]);

@@ -7,6 +7,7 @@ import {
   assert,
   auditTypes,
   exits,
+  finding,
   lacks,
   motd,
   run,
@@ -15,11 +16,6 @@ import {
   until,
 } from "./support/mod.ts";
 import { storeValuables } from "./support/valuables.ts";
-
-const connected = (fleet) =>
-  until("the envoy is back", async () => (await fleet.api.getEnvoy({ id: "web-1" })).connected);
-const finding = async ({ api }, wanted) =>
-  (await api.doctor()).checks.find(({ name }) => name === wanted);
 
 /** The ids of the Litestream that a server has started to replicate. */
 const litestreamsOf = (server) =>
@@ -114,7 +110,7 @@ Deno.test("a backup", async (t) => {
     Deno.removeSync(scratch.path("elsewhere"), { recursive: true });
     await exits(muster("restore", file, server.folder), 0);
     await server.start();
-    await connected(fleet);
+    await fleet.untilConnected("web-1");
     await assertValuables(server);
     assert.equal((await api.getTask({ id: task.id })).task.status, "cancelled");
     await until(

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { applyPatch, parsePatch } from "diff";
-import { assert, exits, motd, startFleet } from "./support/mod.ts";
+import { assert, auditOf, exits, motd, startFleet } from "./support/mod.ts";
 
 const config = (fleet, ...args) => fleet.server.cli(["config", ...args]);
-const auditOf = async (fleet, type) => (await fleet.api.listAudit({ type })).events;
 
 Deno.test("each publish leaves a record whose diff turns the old tree into the new", async () => {
   await using fleet = await startFleet();

@@ -1,10 +1,8 @@
 import * as fs from "node:fs";
-import { packTree } from "../src/policy/tree/archive.ts";
-import { readTreeFolder } from "../src/policy/tree/folder.ts";
-import { assert, auditTypes, exits, startFleet, treeOf, until } from "./support/mod.ts";
+import { assert, auditTypes, exits, startFleet, treeOf } from "./support/mod.ts";
 
 const planOf = (fleet, files, query) =>
-  fleet.api.planTree({ upload: packTree(readTreeFolder(fleet.writeTree(files))), ...query });
+  fleet.api.planTree({ upload: fleet.packTree(files), ...query });
 
 /** The name, size, mode and time of everything in a folder. */
 function census(folder) {
@@ -131,7 +129,7 @@ Deno.test("a plan groups hosts that would change alike, and names those that did
     treeOf([{ name: "it", type: "file", path: shared, content: "new \n" }]),
   );
   await fleet.envoy("gone").stop();
-  await until("it is gone", async () => !(await fleet.api.getEnvoy({ id: "gone" })).connected);
+  await fleet.untilConnected("gone", false);
   fleet.envoy("frozen").process.signal("SIGSTOP");
   const { stdout } = await exits(fleet.server.cli(["config", "plan", tree, "--timeout", "8"]), 0);
   assert.match(stdout, /a, b {2}\(2 hosts\)\n {2}create {2}app\/it .*\n.*@@.*\n +\+new \n/);

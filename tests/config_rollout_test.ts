@@ -1,5 +1,3 @@
-import { packTree } from "../src/policy/tree/archive.ts";
-import { readTreeFolder } from "../src/policy/tree/folder.ts";
 import {
   assert,
   auditTypes,
@@ -24,8 +22,6 @@ const GATE = "until [ -e $HOST/go ]; do sleep 0.05; done";
 
 const publish = (fleet, files, ...args) =>
   fleet.server.cli(["config", "publish", fleet.writeTree(files, "tree"), ...args]);
-const stage = (fleet, files, query) =>
-  fleet.api.publishTree({ upload: packTree(readTreeFolder(fleet.writeTree(files))), ...query });
 const motds = (fleet, hosts) => hosts.map((host) => fleet.read(host, "motd")).join(" ");
 const untilState = (fleet, state) =>
   until(`the rollout is ${state}`, async () => (await fleet.api.getRollout()).state === state);
@@ -55,7 +51,7 @@ Deno.test("a broken canary is rolled back, and leaves every other host untouched
       /"canary" matches no/,
     ]]
   ) {
-    await assert.rejects(stage(fleet, motd("x"), { canary }), { status: 400, message });
+    await assert.rejects(fleet.publish(motd("x"), { canary }), { status: 400, message });
   }
   // The mended tree needs no --force, although it brings back a file that was rolled back.
   const mended = { ...broken, ...release("new") };
@@ -121,19 +117,19 @@ Deno.test("a staged publish ends when a later wave fails, time is up, or an oper
     assert.equal(motds(fleet, hosts), contents);
     return (await fleet.api.getRollout()).reason;
   };
-  await stage(fleet, release("new", "test {{ hostname }} != b"), { batch: "1" });
+  await fleet.publish(release("new", "test {{ hostname }} != b"), { batch: "1" });
   assert.equal(await ended("rolled_back", "old old old"), "b did not converge");
   assert.equal((await fleet.runs("c")).length, 1);
 
   const a = fleet.envoy("a").process;
   a.signal("SIGSTOP");
-  await stage(fleet, motd("new"), { canary: "a", timeout: "1s" });
+  await fleet.publish(motd("new"), { canary: "a", timeout: "1s" });
   await untilState(fleet, "rolled_back");
   assert.equal((await fleet.api.getRollout()).reason, "a did not report within 1s");
-  await stage(fleet, motd("newer"), { canary: "a" });
+  await fleet.publish(motd("newer"), { canary: "a" });
   await exits(fleet.server.cli(["config", "rollback"]), 0);
   assert.match((await fleet.api.getRollout()).reason, /local-admin made version 8, by a rollback/);
-  await stage(fleet, motd("promoted"), { canary: "a" });
+  await fleet.publish(motd("promoted"), { canary: "a" });
   await exits(fleet.server.cli(["config", "promote"]), 0, /all 3 envoys/);
   a.signal("SIGCONT");
   await ended("complete", "promoted promoted promoted");
@@ -141,7 +137,7 @@ Deno.test("a staged publish ends when a later wave fails, time is up, or an oper
   await assert.rejects(fleet.api.promoteRollout(), { status: 409 });
 
   a.signal("SIGSTOP");
-  await stage(fleet, motd("untried"), { canary: "a" });
+  await fleet.publish(motd("untried"), { canary: "a" });
   await fleet.api.revokeEnvoy({ id: "a" });
   assert.equal(
     await ended("rolled_back", "promoted promoted promoted"),

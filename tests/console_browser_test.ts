@@ -1,5 +1,3 @@
-import { packTree } from "../src/policy/tree/archive.ts";
-import { readTreeFolder } from "../src/policy/tree/folder.ts";
 import { assert, lacks, motd, startFleet, succeeding, treeOf } from "./support/mod.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "./support/browser.ts";
 import { PASSWORD, totpCode } from "./support/sign_in.ts";
@@ -130,7 +128,7 @@ Deno.test(
         creates: `${gate}2`,
       },
     ]);
-    const upload = packTree(readTreeFolder(fleet.writeTree(staged)));
+    const upload = fleet.packTree(staged);
     await fleet.api.publishTree({ upload, canary: "web-1", force: true });
     await sees(page, "Not given it yet · 1");
     await accessible(page);

@@ -1,17 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { cpSync } from "node:fs";
 import { createAuthority, generateTlsKey } from "../src/server/platform/pki/authority.ts";
-import {
-  assert,
-  auditTypes,
-  exits,
-  lacks,
-  motd,
-  request,
-  run,
-  startFleet,
-  until,
-} from "./support/mod.ts";
+import { assert, auditTypes, exits, lacks, motd, request, run, startFleet } from "./support/mod.ts";
 import { identityOf } from "./support/raw_envoy.ts";
 
 Deno.test("enrolment", async ({ step }) => {
@@ -194,10 +184,7 @@ Deno.test("a clone is refused and shown, and the two never take turns", async ()
   await fleet.server.killAndRestart();
   await exits(clone.cli(["once"]), 1, /taken for a clone/);
   original.start();
-  await until(
-    "the original is back",
-    async () => (await fleet.api.getEnvoy({ id: "a" })).connected,
-  );
+  await fleet.untilConnected("a");
   assert.equal(
     (await auditTypes(fleet.server)).filter((type) => type === "envoy.clone_refused").length,
     1,

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { standingOf } from "../src/server/features/license/standing.ts";
-import { assert, exits, signedIn, startFleet } from "./support/mod.ts";
+import { assert, exits, finding, signedIn, startFleet } from "./support/mod.ts";
 
 Deno.test("a licence's stage goes by its last day and its cap", () => {
   const at = (time, active = 0) => {
@@ -26,7 +26,6 @@ Deno.test("a licence", async (t) => {
       0,
     ))
       .stdout;
-  const finding = async () => (await api.doctor()).checks.find(({ name }) => name === "license");
   const tryEnrol = async (hostname, options) =>
     fleet.newEnvoy(hostname).enroll(
       server,
@@ -37,7 +36,7 @@ Deno.test("a licence", async (t) => {
   await t.step("is free and has no cap while there is no file", async () => {
     const { stage, license, max_envoys } = await api.getLicense();
     assert.deepEqual([stage, license.tier, max_envoys], [0, "free", 0]);
-    assert.equal((await finding()).status, "skip");
+    assert.equal((await finding(fleet, "license")).status, "skip");
   });
 
   const { stdout: issuer } = await exits(server.cli(["license", "keygen", key]), 0);
@@ -83,7 +82,7 @@ Deno.test("a licence", async (t) => {
   await t.step("once expired stops new hosts", async () => {
     put({ "a.license": await issue("--expires", "2020-01-01") });
     assert.equal((await api.getLicense()).stage, 3);
-    assert.equal((await finding()).status, "fail");
+    assert.equal((await finding(fleet, "license")).status, "fail");
     await exits(tryEnrol("web-2"), 1, /ended on 2020-01-01/);
     await exits(server.cli(["license", "keygen", key]), 1, /is there already/);
   });

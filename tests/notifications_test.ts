@@ -4,6 +4,7 @@ import {
   assert,
   auditTypes,
   exits,
+  finding,
   Scratch,
   signedIn,
   startFleet,
@@ -150,8 +151,7 @@ Deno.test("notifications", { ignore: lacksMailpit }, async (t) => {
     await until("it has failed", async () => (await failed()).length > 0);
     await exits(server.cli(["notify"]), 0, /hook +webhook .*answered 410/);
     await exits(server.cli(["notify", "deliveries", "--state", "failed"]), 0, /db\/refused/);
-    const { checks } = await fleet.api.doctor();
-    assert.match(checks.find(({ name }) => name === "integrations").message, /reach hook failed/);
+    assert.match((await finding(fleet, "integrations")).message, /reach hook failed/);
     assert.match(await (await fleet.api.metrics()).text(), /_failed\{target="hook"\} [1-9]/);
 
     const headers = { authorization: `Bearer ${server.connection.token}` };

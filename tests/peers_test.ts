@@ -6,8 +6,6 @@ import { bundleIn } from "../src/envoy/state/credentials.ts";
 import { createLog } from "../src/lib/log.ts";
 import { untilAborted } from "../src/lib/shutdown.ts";
 import { generateSigningKey, Signer } from "../src/lib/signing.ts";
-import { packTree } from "../src/policy/tree/archive.ts";
-import { readTreeFolder } from "../src/policy/tree/folder.ts";
 import { Channel } from "../src/server/features/peers/channel.ts";
 import { contactsFor, Peerage } from "../src/server/features/peers/peerage.ts";
 import { compareClaims, PeerState } from "../src/server/features/peers/state.ts";
@@ -82,7 +80,7 @@ Deno.test("a standby", async (t) => {
   };
   const publish = (server, text, more) =>
     server.api.publishTree({
-      upload: packTree(readTreeFolder(fleet.writeTree(motd(text)))),
+      upload: fleet.packTree(motd(text)),
       ...more,
     });
   const assertValuables = await storeValuables(a);

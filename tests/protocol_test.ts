@@ -13,6 +13,7 @@ import {
   auditTypes,
   defaultExecutables,
   exits,
+  finding,
   motd,
   startFleet,
   treeOf,
@@ -57,7 +58,7 @@ Deno.test("the agent protocol", async ({ step }) => {
       raw.send("hello", { envoyId: identity.envoyId }, { sentAt: Date.now() + 150_500 });
     }, /the clock of a is 2m\d+s ahead of the server's/);
     assert.match((await fleet.api.getEnvoy({ id: "a" })).problems[0], /clock of a is 2m/);
-    const clocks = (await fleet.api.doctor()).checks.find(({ name }) => name === "clocks");
+    const clocks = await finding(fleet, "clocks");
     assert.match(clocks.message, /wrong on a \(2m\d+s ahead, and refused\)/);
   });
 
@@ -213,7 +214,7 @@ Deno.test("neither end reads freed memory when the other says goodbye", async ()
   }
   assert.equal((await fleet.server.stop()).code, 0);
   await fleet.server.start();
-  await until("a is back", async () => (await fleet.api.getEnvoy({ id: "a" })).connected);
+  await fleet.untilConnected("a");
   assert.equal((await fleet.envoy("a").stop()).code, 0);
   assert.equal((await fleet.server.stop()).code, 0);
 });

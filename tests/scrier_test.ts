@@ -8,6 +8,7 @@ import { openSession } from "../src/client/remote_session.ts";
 import { MIB } from "../src/lib/bytes.ts";
 import {
   assert,
+  auditOf,
   exits,
   freePort,
   motd,
@@ -16,7 +17,7 @@ import {
   startFleet,
   until,
 } from "./support/mod.ts";
-import { audited, ended, service, settled, untilConnected } from "./support/scrier.ts";
+import { ended, service, settled } from "./support/scrier.ts";
 import { session as signIn } from "./support/sign_in.ts";
 
 /** A WebSocket that knows nothing of our subprotocol, or the status that refused it. */
@@ -58,7 +59,7 @@ Deno.test("remote sessions", async ({ step }) => {
     settled(who.api, await who.api.openRemoteSession(to(port)));
   const restart = async (changes) => {
     await server.restartWith({ scrier: { ...scrier, ...changes } });
-    await untilConnected(fleet);
+    await fleet.untilConnected("web-1");
   };
 
   await step("bytes cross both ways intact, and the start and the end are audited", async () => {
@@ -69,7 +70,7 @@ Deno.test("remote sessions", async ({ step }) => {
     assert.equal((await ending).failed, false);
     assert.equal((await ended(ann.api, session)).error, "the host closed the connection");
     for (const type of ["scrier.start", "scrier.attach", "scrier.end"]) {
-      const [entry] = await audited(api, type);
+      const [entry] = await auditOf(fleet, type);
       assert.equal(entry.operator, "ann");
       assert.match(entry.summary, new RegExp(`^vnc to web-1:${echo.port}`));
     }
@@ -105,7 +106,7 @@ Deno.test("remote sessions", async ({ step }) => {
     await assert.rejects(open(), { status: 429, message: /max_sessions \(2\)/ });
     for (const { session_id: id } of both) await ann.api.closeRemoteSession({ id });
     assert.match((await ready(ann, silent)).error, /nothing listens on port/);
-    const refusals = (await audited(api, "scrier.refused")).map((own) => own.summary).join("\n");
+    const refusals = (await auditOf(fleet, "scrier.refused")).map((own) => own.summary).join("\n");
     for (const cause of [/allowed_ports/, /no OS user/, /olga has the role/, /max_sessions/]) {
       assert.match(refusals, cause);
     }

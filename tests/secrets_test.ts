@@ -93,7 +93,7 @@ Deno.test("a planted secret reaches its file, and appears nowhere else", async (
   await cli(["config", "publish", tree, "--wait"]);
   seen.push(await fleet.envoy("db").stop());
   fleet.envoy("db").start();
-  await until("db is back", async () => (await fleet.api.getEnvoy({ id: "db" })).connected);
+  await fleet.untilConnected("db");
   await cli(["config", "plan", treeWith("no password\n")]);
   await cli(["config", "publish", tree, "--wait"]);
   await cli(["config", "publish", treeWith("diffs are back\n"), "--wait"]);

@@ -8,7 +8,6 @@ import {
   startBolts,
   startRelay,
   untilAllHeard,
-  untilConnected,
 } from "./support/spanner.ts";
 
 Deno.test("moving envoys between bolts", async (t) => {
@@ -54,7 +53,7 @@ Deno.test("moving envoys between bolts", async (t) => {
   await t.step("takes a running envoy along, with its id and tags", async () => {
     const args = ["spanner", "bolt", "reassign", "a-1", "--from", "a", "--to", "b"];
     await exits(c.server.cli(args), 0, /moved +a-1 +to b/);
-    const arrived = await untilConnected(b, "a-1");
+    const arrived = await b.untilConnected("a-1");
     assert.deepEqual([arrived.id, arrived.tags], [id, ["blue"]]);
     await a.untilFile("a-1", "motd", "from b");
     await b.untilCurrent();
@@ -76,7 +75,7 @@ Deno.test("moving envoys between bolts", async (t) => {
   for (const loses of ["request", "answer"]) {
     await t.step(`leaves one owner when the ${loses} is lost, and the old bolt dies`, async () => {
       await move("b", "a");
-      await untilConnected(a, "a-1");
+      await a.untilConnected("a-1");
       Object.assign(relay, { path: api.takeEnvoys.path, loses });
       assert.equal((await move("a", "b", a)).status, "pending");
       await a.server.killAndRestart();
@@ -86,7 +85,7 @@ Deno.test("moving envoys between bolts", async (t) => {
       assert.match((await a.api.spannerStatus()).problems.join(), /1 envoy cannot follow/);
       relay.loses = "";
       await running.killAndRestart();
-      await untilConnected(b, "a-1");
+      await b.untilConnected("a-1");
       await until("a has heard", async () => (await a.api.spannerStatus()).problems.length === 0);
       assert.deepEqual(await ownersOf("a-1", bolts), ["b"]);
     });
@@ -94,13 +93,13 @@ Deno.test("moving envoys between bolts", async (t) => {
 
   await t.step("is not undone by a bolt that goes back in time", async () => {
     await move("b", "a");
-    await untilConnected(a, "a-1");
+    await a.untilConnected("a-1");
     await a.server.stop();
     const copy = a.scratch.path("copy");
     cpSync(a.server.folder, copy, { recursive: true });
     await a.server.start();
     await move("a", "b");
-    await untilConnected(b, "a-1");
+    await b.untilConnected("a-1");
     await a.server.stop();
     rmSync(a.server.folder, { recursive: true });
     cpSync(copy, a.server.folder, { recursive: true });
@@ -141,7 +140,7 @@ Deno.test("moving envoys between bolts", async (t) => {
     await c.api.reassignEnvoy({ envoy_id: "a-2", from_bolt_id: "c", to_bolt_id: "b" });
     await b.api.lockSecrets();
     away.start();
-    await untilConnected(b, "a-2");
+    await b.untilConnected("a-2");
     await away.stop();
     a.scratch.write({ "hosts/a-2/motd": "edited" });
     away.start();

@@ -2,12 +2,18 @@ import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { api } from "../src/contract/api.ts";
 import { parseSettings } from "../src/server/platform/settings/load.ts";
-import { assert, auditTypes, exits, request, signedIn, startFleet, until } from "./support/mod.ts";
+import {
+  assert,
+  auditTypes,
+  exits,
+  finding,
+  request,
+  signedIn,
+  startFleet,
+  until,
+} from "./support/mod.ts";
 import { crawl } from "./support/pages.ts";
 import { admit, boltSettings, startBolts, untilAllHeard } from "./support/spanner.ts";
-
-const doctor = async ({ api }) =>
-  (await api.doctor()).checks.find(({ name }) => name === "spanner");
 
 Deno.test("settings that a spanner cannot work with are refused", () => {
   for (
@@ -39,7 +45,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
 
   await t.step("is founded once", async () => {
     assert.equal((await a.api.health()).bolt_id, "");
-    assert.equal((await doctor(a)).status, "warn");
+    assert.equal((await finding(a, "spanner")).status, "warn");
     await assert.rejects(a.api.inviteBolt({}), /neither founded nor joined/);
     await exits(a.server.cli(["spanner", "init"]), 0, /Founded acme, as the bolt a/);
     await assert.rejects(a.api.initSpanner(), { status: 409 });
@@ -85,7 +91,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
       const { roster, consumed_tokens } = await api.rosterSnapshot();
       assert.deepEqual([roster.length, consumed_tokens.length], [3, 2]);
     }
-    assert.equal((await doctor(a)).status, "pass");
+    assert.equal((await finding(a, "spanner")).status, "pass");
   });
 
   await t.step("takes a change of patterns at start, unless it overlaps", async () => {
@@ -183,7 +189,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
         assert.deepEqual(envoys.map(({ hostname, stale }) => [hostname, stale]), [["db-1", true]]);
       }
       await exits(a.server.cli(["spanner", "status"]), 0, /c is stale, and was last heard/);
-      assert.match((await doctor(a)).message, /c has not been heard for/);
+      assert.match((await finding(a, "spanner")).message, /c has not been heard for/);
       const { token } = await a.api.createEnrollToken();
       await exits(a.newEnvoy("c-3").enroll(a.server, "--token", token), 1, /belongs to the bolt c/);
       assert.equal((await a.api.listEnrollTokens()).tokens.length, 1);
@@ -211,7 +217,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
     await until("c finds out", async () => (await c.api.spannerStatus()).membership === "revoked");
     await assert.rejects(c.api.inviteBolt({}), /was removed/);
     await assert.rejects(admit(a, c), /a bolt that was removed/);
-    assert.equal((await doctor(c)).status, "fail");
+    assert.equal((await finding(c, "spanner")).status, "fail");
     await exits(b.server.cli(["spanner", "bolt", "list"]), 0, /c +revoked/);
     assert.ok((await auditTypes(b.server)).includes("spanner.bolt.revoke"));
   });

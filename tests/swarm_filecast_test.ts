@@ -96,7 +96,7 @@ Deno.test("filecast", async (t) => {
     async () => {
       const second = randomFile(fleet, "empty", 0);
       await fleet.envoy("c").stop();
-      await until("c has gone", async () => !(await fleet.api.getEnvoy({ id: "c" })).connected);
+      await fleet.untilConnected("c", false);
       fleet.scratch.write({ "hosts/b/second/in-the-way": "" });
       const to = fleet.hostPath("{{hostname}}", "second");
       await exits(

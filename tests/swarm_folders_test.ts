@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { contentsOf, filesWith } from "./support/folders.ts";
-import { assert, auditTypes, exits, startFleet, until } from "./support/mod.ts";
+import { assert, auditTypes, exits, finding, startFleet, until } from "./support/mod.ts";
 import { carryPuddle, EVERYTHING_ON, MIB, person, untilListening } from "./support/swarm.ts";
 
 Deno.test("longdrawer and lockbox", async (t) => {
@@ -53,8 +53,7 @@ Deno.test("longdrawer and lockbox", async (t) => {
     fs.renameSync(b.at("longdrawer"), b.at("elsewhere"));
     await untilState(b, "missing");
     await untilMesh("longdrawer", ({ envoys }) => envoys[1]?.state === "missing");
-    const { checks } = await api.doctor();
-    assert.match(checks.find(({ name }) => name === "synced folders").message, /on b \(missing\)/);
+    assert.match((await finding(fleet, "synced folders")).message, /on b \(missing\)/);
     await exits(b.run("longdrawer resume --delete"), 1, /nothing is deleted/);
     await b.says("longdrawer resume --refetch");
     await b.has("longdrawer/deep/er/large", a.read("longdrawer/deep/er/large"));

@@ -4,7 +4,16 @@ import { signEnvelope } from "../src/swarm/gitback/envelopes.ts";
 import { signingWith } from "../src/swarm/gitback/tokens.ts";
 import { Signer } from "../src/lib/signing.ts";
 import { openKeys } from "../src/envoy/swarm/user/key_file.ts";
-import { assert, BUILT_MUSTER, exits, lacks, run, startFleet, until } from "./support/mod.ts";
+import {
+  assert,
+  BUILT_MUSTER,
+  exits,
+  finding,
+  lacks,
+  run,
+  startFleet,
+  until,
+} from "./support/mod.ts";
 import { carryPuddle, GITBACK_ON, PASSPHRASE, person, untilListening } from "./support/swarm.ts";
 
 /** A person with git, whose commands run in `~/notes` once that is there. */
@@ -176,8 +185,7 @@ Deno.test("gitback", { ignore: lacks("git") || !BUILT_MUSTER }, async (t) => {
   await t.step("the last copy is not purged, and a contested name is refused", async () => {
     const { project_id } = await bob.json("gitback project init diary --scope members-only");
     await untilProject("it is listed", (own) => own.project_id === project_id);
-    const { checks } = await api.doctor();
-    assert.match(checks.find(({ name }) => name === "gitback").message, /only one host.*diary/);
+    assert.match((await finding(fleet, "gitback")).message, /only one host.*diary/);
     await exits(bob.run("gitback project leave diary --purge"), 2, /--yes/);
     await exits(bob.run("gitback project leave diary --purge --yes"), 0, /copy of diary stays/);
     await exits(bob.run("gitback gc-orphans"), 0, /diary.*no other host/);

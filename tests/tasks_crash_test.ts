@@ -10,7 +10,6 @@ import {
   runTask,
   statuses,
   trailOf,
-  untilConnected,
   untilStatuses,
   waitAt,
 } from "./support/tasks.ts";
@@ -27,7 +26,7 @@ Deno.test("a rolling task runs at most once, whoever is killed and when", async 
     until(`${word} has run ${expected}`, () => runsOf(word).join() === expected);
   const gated = (word) => `${mark(fleet, word)}; ${waitAt(fleet, word)}; echo ${word}`;
   const roll = async (command, more) => {
-    await Promise.all(HOSTS.map((host) => untilConnected(fleet, host)));
+    await Promise.all(HOSTS.map((host) => fleet.untilConnected(host)));
     return (await api.dispatchTask({ target: "*", batchSize: "1", timeout: 300, command, ...more }))
       .id;
   };
@@ -53,7 +52,7 @@ Deno.test("a rolling task runs at most once, whoever is killed and when", async 
     const id = await roll(gated("busy"));
     await untilRuns("busy", "1,0,0");
     await server.killAndRestart();
-    await untilConnected(fleet, "a");
+    await fleet.untilConnected("a");
     await server.stop("SIGKILL");
     openGate(fleet, "busy");
     await until("the result is on disk", async () => (await a.status()).unsent_results > 0);

@@ -1,6 +1,6 @@
 /** Tasks that need a host of their own: a private mount and process namespace. */
 import { assert, isRoot, lacksNamespaces, Process, startFleet, until } from "./support/mod.ts";
-import { runTask, statuses, untilConnected } from "./support/tasks.ts";
+import { runTask, statuses } from "./support/tasks.ts";
 
 const ignore = lacksNamespaces || !isRoot;
 
@@ -9,7 +9,7 @@ async function startInside(fleet, envoy, setUp) {
   const run = [...fleet.executables.envoy, "run", "--state-dir", envoy.stateDir];
   const unshare = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
   envoy.process = new Process([...unshare, "sh", "-ec", `${setUp}\nexec "$@"`, "sh", ...run]);
-  await untilConnected(fleet, envoy.hostname);
+  await fleet.untilConnected(envoy.hostname);
 }
 
 Deno.test(
@@ -45,7 +45,7 @@ Deno.test(
       );
     const die = async () => {
       await envoy.stop("SIGKILL");
-      await untilConnected(fleet, "h", false);
+      await fleet.untilConnected("h", false);
     };
 
     await boot("first");

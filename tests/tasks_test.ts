@@ -1,9 +1,17 @@
 import { DatabaseSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { exchange } from "../src/client/transport.ts";
-import { assert, exits, Process, request, startFleet, treeOf, until } from "./support/mod.ts";
 import {
+  assert,
   auditOf,
+  exits,
+  Process,
+  request,
+  startFleet,
+  treeOf,
+  until,
+} from "./support/mod.ts";
+import {
   isAlive,
   mark,
   onHost,
@@ -11,7 +19,6 @@ import {
   runTask,
   statuses,
   trailOf,
-  untilConnected,
   untilStatuses,
   waitAt,
 } from "./support/tasks.ts";
@@ -272,7 +279,7 @@ Deno.test("tasks run on a fleet", async (t) => {
 
   await t.step("a host that is away is waited for until the timeout", async () => {
     await fleet.envoy("web-2").stop();
-    await untilConnected(fleet, "web-2", false);
+    await fleet.untilConnected("web-2", false);
     const brief = await runTask(fleet, {
       target: "web-2",
       command: mark(fleet, "brief"),

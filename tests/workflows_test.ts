@@ -1,13 +1,5 @@
-import { assert, exits, Process, startFleet, until } from "./support/mod.ts";
-import {
-  auditOf,
-  mark,
-  openGate,
-  statuses,
-  trailOf,
-  untilConnected,
-  waitAt,
-} from "./support/tasks.ts";
+import { assert, auditOf, exits, Process, startFleet, until } from "./support/mod.ts";
+import { mark, openGate, statuses, trailOf, waitAt } from "./support/tasks.ts";
 
 function treeOf(workflows, tasks = {}) {
   const files = (folder, definitions) =>
@@ -230,7 +222,7 @@ Deno.test("workflows run on a fleet", async (t) => {
   await t.step(
     "a query collects afresh, waits only for the silent, and recalls the absent",
     async () => {
-      await Promise.all(["web-1", "web-2"].map((host) => untilConnected(fleet, host)));
+      await Promise.all(["web-1", "web-2"].map((host) => fleet.untilConnected(host)));
       const ports = async () =>
         JSON.stringify(
           (await api.liveQuery({ target: "web-1", traitPath: "listening_ports", timeout: 200 }))
@@ -242,7 +234,7 @@ Deno.test("workflows run on a fleet", async (t) => {
       await exits(server.cli(["query", "web-*", "os.nothing"]), 0, /web-2 +\(not found\)/);
 
       await fleet.envoy("web-2").stop();
-      await untilConnected(fleet, "web-2", false);
+      await fleet.untilConnected("web-2", false);
       fleet.envoy("lb-1").process.signal("SIGSTOP");
       const answer = await api.liveQuery({
         target: "*,!web-1",

@@ -1,6 +1,9 @@
 /** A server and real envoys on this machine, for tests, benchmarks and the demo. */
+import type { Upload } from "../../src/client/call.ts";
 import type { Client } from "../../src/client/client.ts";
+import type { api } from "../../src/contract/api.ts";
 import type { PublishOutcome } from "../../src/contract/config.ts";
+import type { QueryOf, ResponseOf } from "../../src/contract/route.ts";
 import type { RunReport } from "../../src/contract/runs.ts";
 import { requestIdentity } from "../../src/envoy/link/registration.ts";
 import { StateFolder } from "../../src/envoy/state/folder.ts";
@@ -15,6 +18,8 @@ import { LocalServer, type Ports } from "./server.ts";
 
 export { defaultExecutables, Process, run, succeeding } from "./process.ts";
 export { type Files, freePort, Scratch, until } from "./scratch.ts";
+
+type Listed = ResponseOf<typeof api.listEnvoys>["envoys"][number];
 
 export interface FleetOptions {
   /** Hostnames to enrol and start. */
@@ -106,9 +111,22 @@ export class Fleet implements AsyncDisposable {
     return this.scratch.write(Object.fromEntries(filled), folder);
   }
 
+  /** A tree as {@link writeTree} writes it, for an upload. */
+  packTree(files: Files): Upload {
+    return packTree(readTreeFolder(this.writeTree(files)));
+  }
+
   /** Publishes a tree as {@link writeTree} writes it. */
-  publish(files: Files): Promise<PublishOutcome> {
-    return this.api.publishTree({ upload: packTree(readTreeFolder(this.writeTree(files))) });
+  publish(files: Files, query?: Partial<QueryOf<typeof api.publishTree>>): Promise<PublishOutcome> {
+    return this.api.publishTree({ upload: this.packTree(files), ...query });
+  }
+
+  /** Waits until a host is listed as connected, or as not, and gives its entry. */
+  untilConnected(hostname: string, connected = true): Promise<Listed> {
+    return until(`${hostname} is ${connected ? "" : "dis"}connected`, async () => {
+      const { envoys } = await this.api.listEnvoys();
+      return envoys.find((own) => own.hostname === hostname && own.connected === connected);
+    });
   }
 
   /** Waits until every envoy has reported a run of the policy now served. */

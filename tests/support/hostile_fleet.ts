@@ -52,7 +52,7 @@ export async function hostileFleet(settings = {}) {
   await fillSwarm(fleet, "web-1", filename);
   await fillMetal(fleet, MARKUP);
   await api.recordEmergencyAccess({ reason: MARKUP });
-  await until("web-1 is back", async () => (await api.getEnvoy({ id: "web-1" })).connected);
+  await fleet.untilConnected("web-1");
   const { id } = await api.dispatchTask({ taskName: "say", operator: MARKUP });
   await api.runWorkflow({ name: "both" });
   await until("the task has ended", async () => (await api.getTask({ id })).task.finishedAt);

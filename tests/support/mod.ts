@@ -47,6 +47,17 @@ export async function auditTypes(server) {
   return (await server.api.listAudit({ limit: 200 })).events.map((e) => e.event_type).reverse();
 }
 
+/** The audit chain's entries of one type, newest first, with their payloads parsed. */
+export async function auditOf({ api }, type) {
+  const { events } = await api.listAudit({ type, limit: 200 });
+  return events.map((event) => ({ ...event, payload: JSON.parse(event.payload) }));
+}
+
+/** What one of doctor's checks finds. */
+export async function finding({ api }, name) {
+  return (await api.doctor()).checks.find((own) => own.name === name);
+}
+
 /** Asserts a command's exit code, and that what it printed matches. */
 export async function exits(command, code, pattern) {
   const result = await command;

@@ -33,16 +33,3 @@ export function ended(api, { session_id: id }) {
     return session.ended_at && session;
   });
 }
-
-export function untilConnected(fleet, id = "web-1") {
-  return until(
-    "the envoy is connected",
-    async () =>
-      (await fleet.api.listEnvoys()).envoys.some((own) => own.hostname === id && own.connected),
-  );
-}
-
-/** The audit chain's entries of one type, newest first. */
-export async function audited(api, type) {
-  return (await api.listAudit({ type, limit: 200 })).events;
-}

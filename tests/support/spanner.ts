@@ -62,14 +62,6 @@ export async function ownersOf(hostname, bolts) {
   return owners;
 }
 
-export function untilConnected({ api }, hostname) {
-  return until(
-    `${hostname} is connected`,
-    async () =>
-      (await api.listEnvoys()).envoys.find((own) => own.hostname === hostname && own.connected),
-  );
-}
-
 export const BEHIND_RELAY = { server: { hostname: "127.0.0.2" } };
 
 /** Stands before a server that is `BEHIND_RELAY`. It can lose the requests of one path, or their answers. */

@@ -38,22 +38,10 @@ export function untilStatuses(fleet, id, expected) {
   return until(`the targets are ${expected}`, async () => await now() === expected);
 }
 
-export function untilConnected(fleet, hostname, connected = true) {
-  return until(`${hostname} is ${connected ? "" : "dis"}connected`, async () => {
-    const { envoys } = await fleet.api.listEnvoys();
-    return envoys.find((envoy) => envoy.hostname === hostname).connected === connected;
-  });
-}
-
 export function isAlive(pid) {
   try {
     return !/\) Z /.test(Deno.readTextFileSync(`/proc/${Number(pid)}/stat`));
   } catch {
     return false;
   }
-}
-
-export async function auditOf(fleet, type) {
-  const { events } = await fleet.api.listAudit({ type, limit: 200 });
-  return events.map((event) => ({ ...event, payload: JSON.parse(event.payload) }));
 }

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { addOsUser, startSshd } from "../../scripts/fleet/sshd.ts";
 import { accessible, browse, follow, press, sees, typeSignIn } from "../support/browser.ts";
 import { assert, freePort, Process, run, signedIn, startFleet, until } from "../support/mod.ts";
-import { service, untilConnected } from "../support/scrier.ts";
+import { service } from "../support/scrier.ts";
 import { PASSWORD } from "../support/sign_in.ts";
 import { put, sh } from "./scratch_system.ts";
 
@@ -80,7 +80,7 @@ Deno.test("terminals and desktops in the console", async ({ step }) => {
     "exec xrdp --nodaemon --config /run/xrdp.ini >/dev/null 2>&1",
   ]);
   await signedIn(server, "ann", "admin");
-  await untilConnected(fleet);
+  await fleet.untilConnected("web-1");
 
   await using browser = await browse(server.url);
   const page = await browser.open({ permissions: ["clipboard-read", "clipboard-write"] });

@@ -6,6 +6,7 @@ import { openSession } from "../../src/client/remote_session.ts";
 import { sha256, sha256OfFile } from "../../src/lib/digest.ts";
 import {
   assert,
+  auditOf,
   exits,
   freePort,
   Process,
@@ -15,7 +16,7 @@ import {
   treeOf,
   until,
 } from "../support/mod.ts";
-import { audited, ended, settled, untilConnected } from "../support/scrier.ts";
+import { ended, settled } from "../support/scrier.ts";
 import { read, sh } from "./scratch_system.ts";
 
 Deno.test("SSH through an envoy", async ({ step }) => {
@@ -32,7 +33,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
   await using _sshd = await startSshd(scratch, port);
   const { api, token } = await signedIn(server, "ann", "admin");
   await api.setOsUser({ username: "ann", os_user: "deploy" });
-  await untilConnected(fleet);
+  await fleet.untilConnected("web-1");
   const connection = { ...server.connection, token };
   const env = {
     MUSTER_URL: server.url,
@@ -60,7 +61,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     assert.equal(header.version, 2);
     assert.match(events.map((event) => event[2]).join(""), /deploy grüßt/);
     assert.equal(sha256(cast), recording.sha256);
-    assert.ok(JSON.stringify((await audited(api, "scrier.end"))[0]).includes(sha256(cast)));
+    assert.ok(JSON.stringify((await auditOf(fleet, "scrier.end"))[0]).includes(sha256(cast)));
     fs.appendFileSync(server.path(`casts/${id}.cast`), "\n");
     await assert.rejects(api.downloadRecording({ id }), /has been changed/);
   });
@@ -153,7 +154,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     fleet.envoy("web-1").start();
     await noKeyIsLent();
     assert.equal(read(keys), `${own}\n`);
-    await untilConnected(fleet);
+    await fleet.untilConnected("web-1");
   });
 
   await step("with no key, a proxy puts a new one in ssh-agent", async () => {
@@ -194,7 +195,7 @@ Deno.test("SSH through an envoy", async ({ step }) => {
     // OpenSSH finds its known hosts by the user's entry, which is the scratch system's here.
     await sh(`mkdir -p /var/root; sed -i 's|:/root:|:/var/root:|' /etc/passwd`);
     await exits(run([...ssh, "--key", key, "--", "id -un; exit 3"], { env }), 3, /^deploy$/m);
-    assert.match(JSON.stringify(await audited(api, "scrier.start")), /id -un; exit 3/);
+    assert.match(JSON.stringify(await auditOf(fleet, "scrier.start")), /id -un; exit 3/);
     await assert.rejects(
       api.openRemoteSession({ ...request, ssh_public_key: publicKey, command: "id" }),
       { status: 400 },

@@ -9,7 +9,6 @@ import {
   ownersOf,
   shareKey,
   untilAllHeard,
-  untilConnected,
   untilInStep,
 } from "../support/spanner.ts";
 import { sh } from "./scratch_system.ts";
@@ -91,7 +90,7 @@ Deno.test("three bolts and their envoys, each in a network of its own", async (t
       const envoy = a.newEnvoy(host);
       await exits(envoy.enroll(a.server, "--token", token), 0);
       envoy.start();
-      await untilConnected(bolts[host[0]], host);
+      await bolts[host[0]].untilConnected(host);
     }));
     await until("b knows all of the ops-puddle", async () => {
       return (await b.api.opsPuddleStatus()).members.length === 3;
@@ -152,7 +151,7 @@ Deno.test("three bolts and their envoys, each in a network of its own", async (t
     await a.envoy("c-2").stop();
     const { id } = await c.api.setTags({ id: "c-1", tags: ["far"] });
     await exits(a.server.cli(["spanner", "bolt", "drain", "c", "--to", "b", "--yes"]), 0, /2 of 2/);
-    const arrived = await untilConnected(b, "c-1");
+    const arrived = await b.untilConnected("c-1");
     assert.deepEqual([arrived.id, arrived.tags], [id, ["far"]]);
     for (const host of ["c-1", "c-2"]) assert.deepEqual(await ownersOf(host, bolts), ["b"]);
     await exits(a.server.cli(["spanner", "bolt", "remove", "c", "--yes"]), 0);
