@@ -49,6 +49,7 @@ Deno.test("a freeze stops publishes, past a restart, and a rollback still reache
   await assert.rejects(fleet.publish(motd("new")), { status: 409, message: /frozen/ });
   await exits(config(fleet, "publish", fleet.writeTree(motd("new")), "--force"), 1, /frozen/);
 
+  await fleet.untilConnected("h");
   await exits(
     config(fleet, "rollback", "--wait"),
     0,
