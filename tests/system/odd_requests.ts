@@ -2,14 +2,22 @@
  * Every route and every form, with input that is nearly right and then spoiled. It runs in the
  * scratch system, where no address leads anywhere, and with no envoy running to obey it.
  */
+import { text as textOf } from "node:stream/consumers";
 import { requireScratchSystem } from "../../scripts/fleet/scratch_system.ts";
 import { api } from "../../src/contract/api.ts";
 import { openApiDocument } from "../../src/contract/openapi.ts";
+import { generateSigningKey } from "../../src/lib/signing.ts";
+import { importKeyPair } from "../../src/lib/web_keys.ts";
+import { Pkcs10CertificateRequestGenerator } from "../../src/lib/x509.ts";
+import { packTree } from "../../src/policy/tree/archive.ts";
+import { readTreeFolder } from "../../src/policy/tree/folder.ts";
 import { assertDocumented } from "../support/checked_client.ts";
+import { form } from "../support/documents.ts";
 import { hostileFleet } from "../support/hostile_fleet.ts";
-import { assert } from "../support/mod.ts";
+import { assert, signedIn } from "../support/mod.ts";
 import { Dice, ODD_TEXTS } from "../support/odd_values.ts";
 import { crawl } from "../support/pages.ts";
+import { settled, tokenOf, wiped } from "../support/sandgorgon.ts";
 import { session } from "../support/sign_in.ts";
 
 requireScratchSystem();
@@ -21,7 +29,68 @@ const ROUNDS = Number(Deno.env.get("MUSTER_ODD_ROUNDS") ?? 12);
 const dice = new Dice(Number(Deno.env.get("MUSTER_ODD_SEED") ?? 1));
 const PLAUSIBLE = ["web-1", "web-1", "a", "1h", "a/b", "os.name", "2030-01-01T00:00:00Z", "true"];
 
-/** Parts of requests that chance would seldom get right. A list offers several. */
+/** These take away what other routes need. */
+const LAST = ["revokeEnvoy", "deleteUser", "purgeDocument", "removeBolt"];
+
+const each = (names, parts) => Object.fromEntries(names.split(" ").map((name) => [name, parts]));
+let made = 0;
+const unused = () => `odd-${++made}`;
+
+function once(make) {
+  let value;
+  return (fleet) => value ??= make(fleet);
+}
+
+const DOCUMENT = Object.entries({
+  'name="links"': '[{"framework":"own","control_id":"a(1)"}]',
+  'name="file"; filename="a.md"': "# A",
+}).map(([head, value]) => `--B\r\ncontent-disposition: form-data; ${head}\r\n\r\n${value}\r\n`);
+const MULTIPART = {
+  upload: `${DOCUMENT.join("")}--B--\r\n`,
+  contentType: "multipart/form-data; boundary=B",
+};
+
+async function newDocument({ api }) {
+  const { id } = await api.uploadDocument({ upload: form("a.md", "# A", { links: ["own:a(1)"] }) });
+  return { id, framework: "own", control_id: "a(1)", controlID: "a(1)" };
+}
+
+async function newAsset({ api }) {
+  const serial = unused();
+  const { id } = await api.commissionAsset({
+    serial,
+    macs: [(2 ** 41 + made).toString(16).padStart(12, "0")],
+  });
+  await settled(api, id, "available");
+  return { id, assetID: id, confirm_serial: serial };
+}
+
+async function assetToWipe(fleet) {
+  const { id, confirm_serial } = await newAsset(fleet);
+  const { script_url } = await fleet.api.decommissionAsset({ id, confirm_serial, disks: ["D"] });
+  return { id, bearer: tokenOf(script_url) };
+}
+
+const liveTree = once(async ({ server }) => ({
+  upload: await textOf(packTree(readTreeFolder(server.path("live")))),
+}));
+const someUser = once(async ({ server }) => ({
+  bearer: (await signedIn(server, "odd", "viewer")).token,
+  current_password: "correct horse",
+  new_password: "correct horse",
+}));
+const applicant = once(async ({ api }) => ({
+  bearer: (await api.createEnrollToken({ pattern: "web-*", uses: ROUNDS })).token,
+  csr: (await Pkcs10CertificateRequestGenerator.create({
+    keys: await importKeyPair(generateSigningKey(), "Ed25519"),
+    signingAlgorithm: { name: "Ed25519" },
+  })).toString("pem"),
+}));
+
+/**
+ * Parts of requests that chance would seldom get right. A list offers several, and a function is
+ * asked before each request. `upload`, `contentType` and `bearer` replace the request's own.
+ */
 const SOUND = {
   dispatchTask: [
     { command: "true", target: "web-*", batchSize: "50%", maxFailures: "1", healthCheck: "true" },
@@ -30,6 +99,32 @@ const SOUND = {
   runWorkflow: { name: "both" },
   setMaintenance: { id: "web-1", until: "2030-01-01T00:00:00Z" },
   queryDatabase: { sql: "select 1 as a" },
+  matchTarget: { target: "web-*" },
+  ...each("getSecret deleteSecret", { path: "db/password" }),
+  ...each("getBolt boltEnvoys boltRuns pushBolt", { id: "a" }),
+  ...each("clearMaintenance revokeEnvoy", { id: "web-1" }),
+  ...each("deleteUser resetTotp", { id: "odd" }),
+  envoyRisk: { envoyID: "web-1" },
+  downloadTree: once(async ({ api }) => ({ version: (await api.listVersions()).versions[0] })),
+  ...each("publishTree planTree", async (fleet) => ({ ...await liveTree(fleet), timeout: 1 })),
+  ...each("changePassword setUpTotp confirmTotp disableTotp", someUser),
+  register: async (fleet) => ({ ...await applicant(fleet), hostname: `web-${unused()}` }),
+  uploadDocument: MULTIPART,
+  replaceDocument: async (fleet) => ({ ...await newDocument(fleet), ...MULTIPART }),
+  ...each("linkDocument unlinkDocument deleteDocument purgeDocument", newDocument),
+  distributePayload: { target: "web-1", name: "a", dest: "/var/tmp/a/given", mode: "0644" },
+  importAssets: () => ({ upload: `serial,model,tags\n${unused()},"R 650",a\n` }),
+  commissionAsset: () => ({ serial: unused() }),
+  assetEvents: once(newAsset),
+  decommissionAsset: async (fleet) => ({ ...await newAsset(fleet), disks: ["D"] }),
+  provisionAsset: async (fleet) => ({
+    ...await newAsset(fleet),
+    image: "debian",
+    hostname: unused(),
+  }),
+  ...each("assetOrders assetShellScript reportAssetProgress eraseByBmc", once(assetToWipe)),
+  cancelAssetWork: async (fleet) => ({ id: (await assetToWipe(fleet)).id }),
+  reportAssetDisks: async (fleet) => ({ ...await assetToWipe(fleet), disks: [wiped("D")] }),
   ...Object.fromEntries(
     Object.keys(api).filter((name) => /\{(slug|os)\}/.test(api[name].path))
       .map((name) => [name, { slug: "own", controlID: "a(1)", os: "linux", arch: "arm64" }]),
@@ -83,23 +178,26 @@ function plausible(schema, key, depth = 0) {
 const inUrl = (value) =>
   encodeURIComponent((typeof value === "string" ? value : JSON.stringify(value)).toWellFormed());
 
-function requestFor(route, { parameters, requestBody }, { spoiled, sound }) {
+function requestFor(route, { parameters, requestBody }, { spoiled, bare, sound }) {
+  const { upload, contentType, bearer, ...given } = sound;
   const list = route.path.replace(/\/\{.*/, "");
   let parts = { body: undefined, path: {}, query: {} };
   for (const { name, in: place, schema, required } of parameters) {
     const listed = place === "path" && heard.get(`${list} ${name}`);
-    if (!required && !dice.chance(0.3)) continue;
-    parts[place][name] = listed ? dice.pick(listed) : plausible(schema, name);
+    if (!required && !(name in given) && (bare || !dice.chance(0.3))) continue;
+    parts[place][name] = given[name] ?? (listed ? dice.pick(listed) : plausible(schema, name));
   }
-  if (route.body) parts.body = plausible(requestBody.content["application/json"].schema, "");
-  for (const [name, value] of Object.entries(sound ? dice.pick([sound].flat()) : {})) {
-    if (name in parts.path) parts.path[name] = value;
-    else if (route.body) parts.body[name] = value;
+  if (route.body) {
+    const { schema } = requestBody.content["application/json"];
+    parts.body = plausible(schema, "", bare ? Infinity : 0);
+    for (const name of Object.keys(schema.properties ?? {})) {
+      if (name in given && !(name in parts.path)) parts.body[name] = given[name];
+    }
   }
-  if (route.upload) parts.body = "a,b\n1,2\n";
+  if (route.upload) parts.body = upload ?? "a,b\n1,2\n";
   const optional = dice.pick(parameters.filter((own) => own.in === "query"));
   if (spoiled && optional && dice.chance(0.5)) parts.query[optional.name] = dice.pick(ODD_TEXTS);
-  else if (spoiled) {
+  else if (spoiled && (!upload || dice.chance(0.3))) {
     const place = dice.pick(parts.body === undefined ? ["path"] : ["body", "body", "body", "path"]);
     parts = { ...parts, [place]: dice.spoil(parts[place]) };
   }
@@ -112,8 +210,11 @@ function requestFor(route, { parameters, requestBody }, { spoiled, sound }) {
   return {
     path: `${path}?${query.join("&")}`,
     method: route.method,
-    headers: { "content-type": route.upload?.contentType ?? "application/json" },
-    body: spoiled && body && dice.chance(0.1) ? dice.mangle(body) : body,
+    headers: {
+      "content-type": contentType ?? route.upload?.contentType ?? "application/json",
+      ...bearer && { authorization: `Bearer ${bearer}` },
+    },
+    body: spoiled && body && dice.chance(upload ? 0.7 : 0.1) ? dice.mangle(body) : body,
   };
 }
 
@@ -124,7 +225,7 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
     spanner: { mode: "spanner", spanner_id: "acme", bolt_id: "a", patterns: ["web-*"] },
   });
   const { server } = fleet;
-  assert.deepEqual(Object.keys(SOUND).filter((name) => !api[name]), []);
+  assert.deepEqual([...Object.keys(SOUND), ...LAST].filter((name) => !api[name]), []);
   await fleet.api.initSpanner();
   const admin = await session(server, "admin");
   const pages = await crawl(server, admin);
@@ -144,7 +245,7 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
         ...request,
         client,
         redirect: "manual",
-        headers: { ...request.headers, ...credentials },
+        headers: { ...credentials, ...request.headers },
         signal: AbortSignal.timeout(60_000),
       });
       const type = response.headers.get("content-type") ?? "";
@@ -193,10 +294,10 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
       const [method, path] = name.split(/[ ?]/);
       for (let round = 0; round < ROUNDS / 4 && fields.length > 0; round++) {
         const odd = dice.below(fields.length);
-        const form = fields.map(([key, value], at) =>
+        const filled = fields.map(([key, value], at) =>
           `${key}=${inUrl(at === odd ? dice.pick(ODD_TEXTS) : value)}`
         ).join("&");
-        const request = method === "GET" ? { path: `${path}?${form}` } : { path, body: form };
+        const request = method === "GET" ? { path: `${path}?${filled}` } : { path, body: filled };
         await send(name, { ...request, method, headers }, { cookie });
       }
     }
@@ -206,8 +307,11 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
   await step("in every route, whose answers keep to their schemas", async () => {
     faults.clear();
     const { paths } = openApiDocument();
-    const rank = ({ method, path }) =>
-      ["GET", "PUT", "POST", "DELETE"].indexOf(method) * 10 + path.split("{").length;
+    const rank = (route) =>
+      LAST.some((name) => api[name] === route)
+        ? 100
+        : ["GET", "PUT", "POST", "DELETE"].indexOf(route.method) * 10 +
+          route.path.split("{").length;
     const routes = Object.values(api).sort((a, b) => rank(a) - rank(b));
     const reached = new Set();
     for (const route of routes) {
@@ -215,9 +319,11 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
       const operation = paths[route.path][route.method.toLowerCase()];
       const rounds = operation.parameters.length > 0 || operation.requestBody ? ROUNDS : 1;
       for (let round = 0; round < rounds; round++) {
+        const sound = dice.pick([SOUND[operation.operationId] ?? {}].flat());
         const request = requestFor(route, operation, {
           spoiled: round % 4 > 0,
-          sound: SOUND[operation.operationId],
+          bare: round === 0,
+          sound: typeof sound === "function" ? await sound(fleet) : sound,
         });
         const { status, json } = await send(name, request, {
           authorization: `Bearer ${server.connection.token}`,
