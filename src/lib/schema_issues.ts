@@ -63,6 +63,8 @@ function complaint(issue: z.core.$ZodIssue, value: unknown): string {
     case "invalid_type":
       return `must be ${KINDS[issue.expected] ?? issue.expected}, not ${describe(value)}`;
     case "invalid_value":
+      // A schema's own words, where it has them, in place of every spelling that it takes.
+      if (issue.message.startsWith("must ")) return issue.message;
       return `must be ${issue.values.map(String).join(" or ")}, not ${describe(value)}`;
     case "too_small":
       if (issue.origin === "number" || issue.origin === "int") {
