@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Dice, ODD_TEXTS } from "../../tests/support/odd_values.ts";
 import { parseMac, splitMacs } from "./mac.ts";
 
 const SPELLINGS = [
@@ -26,4 +27,12 @@ Deno.test("a list of them comes apart at any separator, and keeps what is no add
     assert.deepEqual(splitMacs(SPELLINGS.join(separator)), SPELLINGS);
   }
   assert.deepEqual(splitMacs("001b21043a0f x"), ["001b21043a0f", "x"]);
+});
+
+Deno.test("odd text gives a whole address or none", () => {
+  const dice = new Dice(1);
+  const mangled = Array.from({ length: 200 }, () => dice.mangle(dice.pick(SPELLINGS)));
+  for (const item of [...ODD_TEXTS, ...mangled].flatMap((text) => [text, ...splitMacs(text)])) {
+    assert.match(parseMac(item) ?? "none", /^(none|[\da-f]{2}(:[\da-f]{2}){5})$/, item);
+  }
 });

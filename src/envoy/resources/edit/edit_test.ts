@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import * as fc from "fast-check";
 import { Workbench } from "../../../../tests/support/local_run.ts";
 import { assert, isRoot } from "../../../../tests/support/mod.ts";
+import { Dice } from "../../../../tests/support/odd_values.ts";
 import { TextLines } from "./text_lines.ts";
 
 const line = (more) => ({ type: "line", line: "k 1", ...more });
@@ -60,6 +61,24 @@ Deno.test("an edit changes its own lines, once, and no other byte", async () => 
     assert.equal(fs.readFileSync(bench.at("f"), "latin1"), refused ? before : after, about);
     assert.equal(fs.statSync(bench.at("f")).mode & 0o777, 0o640);
     assert.deepEqual(fs.readdirSync(bench.at("")), ["f"]);
+  }
+});
+
+Deno.test("a mangled file is edited once, or refused and left as it was", async () => {
+  using bench = new Workbench();
+  const dice = new Dice(1);
+  const edits = EDITS.filter(([{ validate }]) => !validate);
+  for (let round = 0; round < 80; round++) {
+    const [resource, usual] = dice.pick(edits);
+    const before = Buffer.from(dice.mangle(usual), "latin1");
+    const about = JSON.stringify([resource, before.toString("latin1", 0, 200)]);
+    bench.write({ "host/f": before });
+    const run = () => bench.one({ path: "$HOST/f", ...resource });
+    const { error } = await run();
+    if (error) {
+      assert.doesNotMatch(error, /call stack|Cannot read prop|is not (a function|iterable)/, about);
+      assert.deepEqual(fs.readFileSync(bench.at("f")), before, about);
+    } else assert.equal((await run()).action, "noop", about);
   }
 });
 
