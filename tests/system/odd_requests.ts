@@ -6,6 +6,7 @@ import { text as textOf } from "node:stream/consumers";
 import { requireScratchSystem } from "../../scripts/fleet/scratch_system.ts";
 import { api } from "../../src/contract/api.ts";
 import { openApiDocument } from "../../src/contract/openapi.ts";
+import { sha256 } from "../../src/lib/digest.ts";
 import { generateSigningKey } from "../../src/lib/signing.ts";
 import { importKeyPair } from "../../src/lib/web_keys.ts";
 import { Pkcs10CertificateRequestGenerator } from "../../src/lib/x509.ts";
@@ -42,7 +43,7 @@ function once(make) {
 }
 
 const DOCUMENT = Object.entries({
-  'name="links"': '[{"framework":"own","control_id":"a(1)"}]',
+  'name="links"': '[{"framework":"soc2","control_id":"CC6.1"}]',
   'name="file"; filename="a.md"': "# A",
 }).map(([head, value]) => `--B\r\ncontent-disposition: form-data; ${head}\r\n\r\n${value}\r\n`);
 const MULTIPART = {
@@ -51,8 +52,10 @@ const MULTIPART = {
 };
 
 async function newDocument({ api }) {
-  const { id } = await api.uploadDocument({ upload: form("a.md", "# A", { links: ["own:a(1)"] }) });
-  return { id, framework: "own", control_id: "a(1)", controlID: "a(1)" };
+  const { id } = await api.uploadDocument({
+    upload: form("a.md", "# A", { links: ["soc2:CC6.1"] }),
+  });
+  return { id, framework: "soc2", control_id: "CC6.1", controlID: "CC6.1" };
 }
 
 async function newAsset({ api }) {
@@ -71,6 +74,13 @@ async function assetToWipe(fleet) {
   return { id, bearer: tokenOf(script_url) };
 }
 
+async function assetToInstall(fleet) {
+  const { id } = await newAsset(fleet);
+  await fleet.api.provisionAsset({ id, image: "debian", hostname: unused() });
+  return { id };
+}
+
+const imagePart = (part) => ({ path: `debian/${part}`, sha256: sha256(`debian ${part}`) });
 const liveTree = once(async ({ server }) => ({
   upload: await textOf(packTree(readTreeFolder(server.path("live")))),
 }));
@@ -100,13 +110,30 @@ const SOUND = {
   setMaintenance: { id: "web-1", until: "2030-01-01T00:00:00Z" },
   queryDatabase: { sql: "select 1 as a" },
   matchTarget: { target: "web-*" },
-  ...each("getSecret deleteSecret", { path: "db/password" }),
+  ...each("getSecret deleteSecret", async ({ api }) => {
+    await api.setSecret({ path: "odd", value: "a" });
+    return { path: "odd" };
+  }),
   ...each("getBolt boltEnvoys boltRuns pushBolt", { id: "a" }),
   ...each("clearMaintenance revokeEnvoy", { id: "web-1" }),
   ...each("deleteUser resetTotp", { id: "odd" }),
   envoyRisk: { envoyID: "web-1" },
   downloadTree: once(async ({ api }) => ({ version: (await api.listVersions()).versions[0] })),
-  ...each("publishTree planTree", async (fleet) => ({ ...await liveTree(fleet), timeout: 1 })),
+  publishTree: liveTree,
+  planTree: async (fleet) => ({ ...await liveTree(fleet), timeout: 1 }),
+  freezeConfig: { freeze_until: "2030-01-01T00:00:00Z" },
+  getPublish: once(async ({ api }) => ({ id: (await api.recordPublish({ operator: "a" })).id })),
+  cancelTask: once(({ api }) => api.dispatchTask({ target: "web-1", command: "true" })),
+  login: { username: "viewer", password: "correct horse" },
+  createApiToken: { user: "viewer" },
+  topicHead: once(async ({ api }) => (await api.listTopics()).topics[0]),
+  ...each("assetBootScript assetAnswers", once(assetToInstall)),
+  assetReportPage: once(newAsset),
+  registerImage: () => ({
+    name: unused(),
+    kernel: imagePart("kernel"),
+    initrd: imagePart("initrd"),
+  }),
   ...each("changePassword setUpTotp confirmTotp disableTotp", someUser),
   register: async (fleet) => ({ ...await applicant(fleet), hostname: `web-${unused()}` }),
   uploadDocument: MULTIPART,
@@ -122,7 +149,8 @@ const SOUND = {
     image: "debian",
     hostname: unused(),
   }),
-  ...each("assetOrders assetShellScript reportAssetProgress eraseByBmc", once(assetToWipe)),
+  ...each("assetOrders assetShellScript", once(assetToWipe)),
+  ...each("reportAssetProgress eraseByBmc", assetToWipe),
   cancelAssetWork: async (fleet) => ({ id: (await assetToWipe(fleet)).id }),
   reportAssetDisks: async (fleet) => ({ ...await assetToWipe(fleet), disks: [wiped("D")] }),
   ...Object.fromEntries(
@@ -339,7 +367,10 @@ Deno.test("odd input gives no 500, no crash and no hang", async ({ step }) => {
       }
     }
     assert.deepEqual(Object.fromEntries(faults), {});
-    assert.ok(reached.size > routes.length / 2, `only ${reached.size} routes were ever satisfied`);
+    assert.ok(
+      reached.size > routes.length * 0.7,
+      `only ${reached.size} routes were ever satisfied`,
+    );
   });
 
   assert.doesNotMatch(server.process.stderr, /(Type|Range|Reference)Error/);
