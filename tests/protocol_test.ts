@@ -1,5 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { toStored } from "../src/contract/signed_document.ts";
+import { buildReport } from "../src/envoy/converge/report.ts";
 import { sha256 } from "../src/lib/digest.ts";
 import { generateSigningKey } from "../src/lib/signing.ts";
 import { importKeyPair } from "../src/lib/web_keys.ts";
@@ -19,6 +20,7 @@ import {
   treeOf,
   until,
 } from "./support/mod.ts";
+import { Dice } from "./support/odd_values.ts";
 import { identityOf, RawEnvoy } from "./support/raw_envoy.ts";
 
 Deno.test("the agent protocol", async ({ step }) => {
@@ -135,6 +137,39 @@ Deno.test("the agent protocol", async ({ step }) => {
     await fleet.server.start();
     for (const _ of [1, 2]) await exits(envoy.cli(["once"]), 0);
     assert.equal(await resumes(), before + 1);
+  });
+
+  await step("a host's odd reports harm neither the server nor those who read them", async () => {
+    const [identity, dice] = [identityOf(await fleet.enroll("odd")), new Dice(1)];
+    const resource = { configcrate: "c", name: "a", type: "exec", action: "failed", error: "e" };
+    const pause = { until: 4e12, reason: "a", by: "root" };
+    const about = { trigger: "interval", policyHash: "", startedAt: 0, finishedAt: 0 };
+    const results = () => ({
+      run: buildReport([{ ...resource, changed: false, duration_ms: 0 }], about),
+      pause: { at: 1, pause },
+    });
+    const notices = {
+      condition: { pause, policyProblem: "a" },
+      traits: { hash: "a", changed: { os: { id: "a" }, hardware: { cpu_count: 1 } }, removed: [] },
+    };
+    const spoiled = ([kind, usual]) => ({ kind, json: JSON.stringify(dice.spoil(usual)) });
+    for (let round = 0; round < 20; round++) {
+      using raw = new RawEnvoy(fleet.server, identity);
+      await raw.greet();
+      const batch = [1, 2, 3].flatMap(() => Object.entries(results()).map(spoiled));
+      raw.send("results", { results: batch.map((own) => ({ ...own, id: crypto.randomUUID() })) });
+      await raw.next("resultsCommitted");
+      for (const notice of Object.entries(notices)) raw.send("notice", spoiled(notice));
+      raw.send("checkIn", {});
+      await raw.next("checkInAck").catch(({ status }) => assert.equal(status, 400));
+      const { api } = fleet;
+      await Promise.all([
+        ...[api.getEnvoy, api.listRuns, api.getEnvoyCompliance].map((read) => read({ id: "odd" })),
+        ...[api.listEnvoys, api.getInventory, api.listAudit, api.fleetRisk].map((read) => read()),
+      ]);
+    }
+    assert.ok((await fleet.runs("odd")).length > 0, "some were sound enough to be stored");
+    assert.doesNotMatch(fleet.server.process.stderr, /(Type|Range|Reference)Error/);
   });
 
   await step("a file goes only to envoys whose policy names it", async () => {

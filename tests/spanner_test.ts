@@ -121,7 +121,11 @@ Deno.test("a spanner's roster and reads", async (t) => {
         assert.equal(status, 401, path);
       }
     }
-    assert.equal((await request(b.server, "POST", api.takeEnvoys.path)).status, 401);
+    const { status, body } = await request(b.server, "POST", api.takeEnvoys.path);
+    assert.deepEqual([status, body.message], [
+      401,
+      "this is not for users, and admits only: bolt signature",
+    ]);
   });
 
   await t.step("sends a host on to the bolt that owns its name", async () => {

@@ -35,6 +35,12 @@ export function admit(
     throw refusal;
   }
   if (admits?.(anonymous)) return anonymous;
+  if (typeof access !== "string" && !access.or) {
+    throw new MusterError(
+      "unauthenticated",
+      `this is not for users, and admits only: ${access.admits}`,
+    );
+  }
   throw new MusterError("unauthenticated", "this needs a token or a session", {
     hint: 'Send "Authorization: Bearer svct_...". For the CLI, run "muster login".',
   });
