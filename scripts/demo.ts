@@ -17,8 +17,7 @@ async function muster(fleet: Fleet, ...args: string[]): Promise<void> {
 
 /** Leaves `muster` in the scratch folder, aimed at this server, and gives its path. */
 async function buildInto(scratch: Scratch): Promise<string> {
-  const folder = scratch.write({}, "program");
-  scratch.write({ "muster.js": await asModule("muster", folder) }, "program");
+  scratch.write({ "muster.js": await asModule("muster") }, "program");
   const words = [
     "env",
     `VIGO_CONFIG_FILE=${scratch.path("server", "server.yaml")}`,

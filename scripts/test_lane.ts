@@ -15,6 +15,7 @@ const LONGEST_FIRST = [
   "tests/{system,*_system,console_pages,bootstrap,tasks_crash,outbox}_test.ts",
   "tests/{spanner,swarm,secrets,backup,config,faults,notifications,certificates}*_test.ts",
   "tests/**/*_test.{ts,tsx}",
+  "src/{swarm/gitback,envoy/sync,server/platform/secrets}/**/*_test.ts",
   "{src,scripts}/**/*_test.{ts,tsx}",
 ];
 

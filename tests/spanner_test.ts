@@ -205,7 +205,7 @@ Deno.test("a spanner's roster and reads", async (t) => {
     const visitor = { cookies: new Map() };
     const body = { username: "ann", password: "correct horse" };
     await request(a.server, "POST", api.login.path, { ...visitor, token: undefined, body });
-    const pages = await crawl(a.server, visitor);
+    const pages = await crawl(a.server, visitor, "/spanner");
     for (const path of ["/", "/spanner", "/spanner/hosts", "/spanner/bolts/c"]) {
       assert.match(pages.get(path).html, /The bolt c is stale/, path);
     }

@@ -1,7 +1,9 @@
+import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import $ from "dax";
 import { BROWSER_BUNDLE_FLAGS } from "../../src/server/platform/browser_library.ts";
 import { ROOT } from "../paths.ts";
+import { kept } from "./kept.ts";
 import { minify } from "./minify.ts";
 
 /** The two executables, and the small script that `muster` carries, by their entry points. */
@@ -19,40 +21,46 @@ const LIBRARY_WORKER = /new URL\("[./\w]*\/libraries\/(\w+)\.ts", import[._]meta
 /** Native code that ssh2 tries to load, and does without. */
 const WITHOUT_ADDONS = ["--external=cpu-features", "--external=*.node"];
 
-/** Makes the scripts that `muster` loads from beside itself, and gives their paths. */
-export async function bundleLibraries(folder: string): Promise<string[]> {
-  const paths: string[] = [];
-  for (const { name } of Deno.readDirSync(join(ROOT, LIBRARIES))) {
-    const path = join(folder, `${basename(name, ".ts")}.js`);
-    paths.push(path);
-    const flags = name.startsWith("browser_") ? BROWSER_BUNDLE_FLAGS : WITHOUT_ADDONS;
-    await denoBundle([...flags, "-o", path, join(LIBRARIES, name)]);
-    // ssh2 reads this as it loads, to find files that we do not use.
-    const prelude = name === "ssh.ts" ? 'var __dirname = "/";\n' : "";
-    Deno.writeTextFileSync(path, await minify(prelude + Deno.readTextFileSync(path)));
-  }
-  return paths.sort();
+/** Writes the scripts that `muster` loads from beside itself into a folder, and gives their paths. */
+export function bundleLibraries(folder: string): Promise<string[]> {
+  return Promise.all(
+    readdirSync(join(ROOT, LIBRARIES)).sort().map(async (name) => {
+      const path = join(folder, `${basename(name, ".ts")}.js`);
+      const flags = name.startsWith("browser_") ? BROWSER_BUNDLE_FLAGS : WITHOUT_ADDONS;
+      // ssh2 reads this as it loads, to find files that we do not use.
+      const prelude = name === "ssh.ts" ? 'var __dirname = "/";\n' : "";
+      const make = async (): Promise<string> =>
+        minify(prelude + await denoBundle([...flags, join(LIBRARIES, name)]));
+      Deno.writeTextFileSync(path, await kept(basename(path), make));
+      return path;
+    }),
+  );
 }
 
 /** The text of a program as one module. */
-export async function asModule(program: Program, folder: string): Promise<string> {
+export function asModule(program: Program): Promise<string> {
   // Deno would read a script that is named outright, long before it is wanted.
   const beside = 'new URL("./$1.js", import.meta.url)';
-  return await minify(
-    (await bundle(program, folder, "esm"))
-      .replace(LIBRARY_IMPORT, `import(${beside}.href)`)
-      .replace(LIBRARY_WORKER, beside),
-  );
+  return kept(`${program}.mjs`, async () =>
+    minify(
+      (await bundle(program, "esm"))
+        .replace(LIBRARY_IMPORT, `import(${beside}.href)`)
+        .replace(LIBRARY_WORKER, beside),
+    ));
 }
 
 /**
  * The text of a program as one function, for `loader.js`. A function can neither import nor tell
  * where it is, so the loader hands it the means for both.
  */
-export async function asFunction(program: Program, folder: string): Promise<string> {
+export function asFunction(program: Program): Promise<string> {
+  return kept(`${program}.cjs`, () => makeFunction(program));
+}
+
+async function makeFunction(program: Program): Promise<string> {
   const beside = 'new URL("./$1.js", LOADER_META.url)';
   const body = await minify(
-    (await bundle(program, folder, "cjs"))
+    (await bundle(program, "cjs"))
       .replace(LIBRARY_IMPORT, `LOADER_IMPORT(${beside}.href)`)
       .replace(LIBRARY_WORKER, beside)
       .replace(/\bimport(?=\("node:)/g, "LOADER_IMPORT")
@@ -67,16 +75,20 @@ export async function asFunction(program: Program, folder: string): Promise<stri
   return `(function(require,module,LOADER_META,LOADER_IMPORT){"use strict";${ascii}\n})`;
 }
 
-async function bundle(program: Program, folder: string, format: "esm" | "cjs"): Promise<string> {
-  // Deno mends how CommonJS is imported only in an output that is named like a script.
-  const output = join(folder, `${program}.bundled.js`);
-  const apart = [...Deno.readDirSync(join(ROOT, LIBRARIES))]
-    .map(({ name }) => `--external=*/libraries/${name}`);
-  await denoBundle([...apart, "--format", format, "-o", output, PROGRAMS[program]]);
-  return Deno.readTextFileSync(output);
+function bundle(program: Program, format: "esm" | "cjs"): Promise<string> {
+  const apart = readdirSync(join(ROOT, LIBRARIES)).map((name) => `--external=*/libraries/${name}`);
+  return denoBundle([...apart, "--format", format, PROGRAMS[program]]);
 }
 
-async function denoBundle(args: string[]): Promise<void> {
-  const result = await $`${Deno.execPath()} bundle ${args}`.cwd(ROOT).quiet().noThrow();
-  if (result.code !== 0) throw new Error(`could not bundle ${args.at(-1)}:\n${result.stderr}`);
+async function denoBundle(args: string[]): Promise<string> {
+  // Deno mends how CommonJS is imported only in an output that is named like a script.
+  const output = await Deno.makeTempFile({ prefix: "muster-bundle-", suffix: ".js" });
+  try {
+    const { code, stderr } = await $`${Deno.execPath()} bundle -o ${output} ${args}`.cwd(ROOT)
+      .quiet().noThrow();
+    if (code !== 0) throw new Error(`could not bundle ${args.at(-1)}:\n${stderr}`);
+    return Deno.readTextFileSync(output);
+  } finally {
+    await Deno.remove(output);
+  }
 }

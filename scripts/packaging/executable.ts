@@ -12,15 +12,6 @@ export interface Output {
   path: string;
 }
 
-/** Each form of a program is made once, though several executables carry it. */
-const made = new Map<string, Promise<string>>();
-
-function once(form: typeof asModule, program: Program, scratch: string): Promise<string> {
-  const key = `${form.name} ${program}`;
-  if (!made.has(key)) made.set(key, form(program, scratch));
-  return made.get(key)!;
-}
-
 /** Bundles a program, and makes an executable of it for each output. */
 export async function buildExecutables(program: Program, outputs: Output[]): Promise<void> {
   const scratch = await Deno.makeTempDir({ prefix: "muster-build-" });
@@ -46,7 +37,7 @@ async function pack(
   // An empty program tells whether the runtime can be had, before the real one is bundled for it.
   await Deno.writeTextFile(script, "");
   if (await compile(script, platform, [])) {
-    await Deno.writeTextFile(script, await once(asModule, program, scratch));
+    await Deno.writeTextFile(script, await asModule(program));
     const flags = program === "envoy" ? [`--v8-flags=${ENVOY_V8_FLAGS}`] : [];
     flags.push(...libraries.map((path) => `--include=${path}`));
     const bytes = await compile(script, platform, flags);
@@ -54,13 +45,14 @@ async function pack(
   }
   const why = "as deno compile could not fetch its runtime";
   if (platform.startsWith("windows")) {
-    const bytes = await windowsZip(await once(asModule, program, scratch), platform);
+    const bytes = await windowsZip(await asModule(program), platform);
     return { bytes, form: `a zip, ${why}` };
   }
   // `muster` carries the envoy too, since a server hands itself out as the envoy.
   const carried: Program[] = program === "muster" ? ["envoy", "muster", "quick"] : ["envoy"];
-  const functions = new Map<Program, string>();
-  for (const own of carried) functions.set(own, await once(asFunction, own, scratch));
+  const functions = new Map(
+    await Promise.all(carried.map(async (own) => [own, await asFunction(own)] as const)),
+  );
   const bytes = await selfExtracting(program, { functions, libraries }, platform);
   return { bytes, form: `self-extracting, ${why}` };
 }

@@ -13,18 +13,21 @@ else base=${TMPDIR:-/tmp}/muster-$(tool id -u)
 fi
 home=$base/@ID@
 
-# A command is over before collecting garbage would pay. An envoy idles for months, so it trades
-# peak speed for memory. V8's cache depends on its flags.
-script=muster.js cache=cache-cli flags=--v8-flags=--min-semi-space-size=16
+script=muster.js
 case @KIND@:${self##*/}:${1:-} in
-  envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:envoy) cache=cache-envoy flags=--v8-flags=@ENVOY_FLAGS@ ;;
-  *:server) cache=cache-server flags= ;;
+  envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js ;;
   *:task | *:workflow | *:query) script=quick.js ;;
 esac
-# A lockbox's cipher is JavaScript, and far too slow without the optimising compiler.
-case ${1:-}:${2:-} in
-  sync-keeper:* | envoy:sync-keeper) cache=cache-keeper flags=--v8-flags=--max-semi-space-size=1 ;;
+
+# V8's cache depends on its flags. A command is over before collecting garbage would pay.
+cache=cache-cli flags=--min-semi-space-size=16
+case $script:${1:-}:" $* " in
+  # What a server runs only as it starts is not worth optimising.
+  muster.js:server:*) cache=cache-server flags=$flags,--invocation-count-for-maglev=4000,--invocation-count-for-turbofan=20000 ;;
+  # A lockbox's cipher is JavaScript, and far too slow without the optimising compiler.
+  *:sync-keeper:* | *:" envoy sync-keeper "*) cache=cache-keeper flags=--max-semi-space-size=1 ;;
+  # An envoy idles for months, so it trades peak speed for memory.
+  envoy.js:*" run "* | *:envoy:*" run "* | *" swarm-node "* | *" as-user "*) cache=cache-envoy flags=@ENVOY_FLAGS@ ;;
 esac
 
 if ! ours "$home" || [ ! -f "$home/deno" ] || [ ! -f "$home/$script" ] || [ ! -f "$home/envoy.cjs" ]; then
@@ -43,4 +46,4 @@ fi
 ours "$base" && ours "$home" || fail "$base belongs to another user. Set MUSTER_RUNTIME_DIR."
 
 export MUSTER_LAUNCHER="$self" DENO_DIR="$home/$cache" DENO_NO_UPDATE_CHECK=1
-exec "$home/deno" run -A --no-config --no-lock --no-npm $flags "$home/$script" "$@"
+exec "$home/deno" run -A --no-config --no-lock --no-npm --v8-flags=$flags "$home/$script" "$@"

@@ -12,8 +12,8 @@ export async function fetchPage(server, { cookies }, path, { form, headers } = {
   return { status: response.statusCode, headers: response.headers, html: await text(response) };
 }
 
-/** Follows every link from the front page, and gives each page by its address. */
-export async function crawl(server, visitor) {
+/** Follows every link that starts with `under` from the front page, and gives each page by its address. */
+export async function crawl(server, visitor, under = "/") {
   const pages = new Map([["/", undefined]]);
   // One address of each shape is enough: its path, with the names in its query.
   const shapes = new Set();
@@ -25,7 +25,9 @@ export async function crawl(server, visitor) {
     for (const link of [...links, page.headers.location ?? []].flat()) {
       const { pathname, searchParams } = new URL(link, server.url);
       const shape = `${pathname} ${[...searchParams.keys()].slice(0, 1)}`;
-      if (link !== "/" && !link.startsWith("/api/") && !shapes.has(shape)) {
+      if (
+        link !== "/" && link.startsWith(under) && !link.startsWith("/api/") && !shapes.has(shape)
+      ) {
         pages.set(link, undefined);
       }
       shapes.add(shape);
