@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
+import { constants, gunzipSync } from "node:zlib";
 import JSZip from "jszip";
 import { DIST, ROOT } from "../scripts/paths.ts";
 import { AGENT_PLATFORMS } from "../src/contract/bootstrap.ts";
@@ -151,14 +151,19 @@ function platformOf(bytes) {
   return `windows/${{ 0x8664: "amd64" }[header.readUInt16LE(header.readUInt32LE(60) + 4)]}`;
 }
 
+/** The first bytes of the runtime in an agent. */
 async function runtimeIn(agent) {
   const bytes = Buffer.from(agent);
   if (bytes.toString("latin1", 0, 2) === "PK") {
-    return (await JSZip.loadAsync(bytes)).file("deno.exe").async("uint8array");
+    const stream = (await JSZip.loadAsync(bytes)).file("deno.exe").internalStream("uint8array");
+    const first = await new Promise((resolve) => stream.on("data", resolve).resume());
+    stream.pause();
+    return first;
   }
   if (bytes.toString("latin1", 0, 2) !== "#!") return bytes;
   const offset = Number(/tail -c \+(\d+)/.exec(bytes.toString("latin1", 0, 8192))[1]);
-  return gunzipSync(bytes.subarray(offset - 1)).subarray(512);
+  const start = bytes.subarray(offset - 1, offset + 65_536);
+  return gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }).subarray(512);
 }
 
 Deno.test("dist makes five agents, each with its platform's runtime, and the server hands them out", async () => {
@@ -169,11 +174,9 @@ Deno.test("dist makes five agents, each with its platform's runtime, and the ser
     const [os, arch] = platform.split("/");
     const agent = Deno.readFileSync(`${DIST}/agents/${platform}/muster-envoy`);
     assert.equal(platformOf(await runtimeIn(agent)), platform);
-    assert.equal(
-      await sha256Of((await fleet.api.bootstrapAgent({ os, arch })).body),
-      sha256(agent),
-    );
-    assert.ok(script.includes(`${platform}=${sha256(agent)}`));
+    const digest = sha256(agent);
+    assert.equal(await sha256Of((await fleet.api.bootstrapAgent({ os, arch })).body), digest);
+    assert.ok(script.includes(`${platform}=${digest}`));
   }
   for (const [os, arch] of [["plan9", "amd64"], ["windows", "arm64"], ["../../tls", "ca.key"]]) {
     await assert.rejects(fleet.api.bootstrapAgent({ os, arch }), { status: 404 });

@@ -19,8 +19,8 @@ const SPELLINGS = [
 ];
 
 /** The command that a line of words would run, which throws if they are not its proper usage. */
-function commandRunBy([name, ...words]) {
-  const program = name === "muster" ? musterCommands() : envoyCommands();
+async function commandRunBy([name, ...words]) {
+  const program = name === "muster" ? await musterCommands(words[0]) : envoyCommands();
   let ran;
   const disarm = (command) => {
     command.exitOverride().configureOutput({ writeErr() {} }).commands.forEach(disarm);
@@ -38,19 +38,20 @@ function commandRunBy([name, ...words]) {
   return ran;
 }
 
-Deno.test("every command has an example in its help, and each example is proper usage", () => {
-  const wrong = everyCommand().flatMap((command) => {
+Deno.test("every command has an example in its help, and each example is proper usage", async () => {
+  const wrong = [];
+  for (const command of everyCommand()) {
     const path = pathOf(command);
+    const ran = examplesOf(command)
+      .map((line) => /ProxyCommand='(.*?)'/.exec(line)?.[1] ?? line).flatMap(splitCommands)
+      .filter(({ words }) => /^muster(-envoy)?$/.test(words[0]))
+      .map(({ words }) => commandRunBy(words));
     try {
-      const ran = examplesOf(command)
-        .map((line) => /ProxyCommand='(.*?)'/.exec(line)?.[1] ?? line).flatMap(splitCommands)
-        .filter(({ words }) => /^muster(-envoy)?$/.test(words[0]))
-        .map(({ words }) => commandRunBy(words));
-      return ran.includes(path) ? [] : `${path}: no example runs it`;
+      if (!(await Promise.all(ran)).includes(path)) wrong.push(`${path}: no example runs it`);
     } catch (error) {
-      return `${path}: ${error.message}`;
+      wrong.push(`${path}: ${error.message}`);
     }
-  });
+  }
   assert.deepEqual(wrong, []);
 });
 

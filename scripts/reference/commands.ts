@@ -4,6 +4,9 @@ import { commandsBelow, pathOf } from "../../src/lib/command_line.ts";
 import { musterCommands } from "../../src/main/commands.ts";
 import { code, generatedPage, table } from "./markdown.ts";
 
+/** The program, with every command. */
+export const MUSTER: Command = await musterCommands();
+
 /** The commands that do something, as `--help` lists them, and not those that only group others. */
 export function leavesOf(command: Command): Command[] {
   const below = commandsBelow(command);
@@ -12,7 +15,7 @@ export function leavesOf(command: Command): Command[] {
 
 /** Those of `muster`, without the envoy's, which it also has. */
 export function operatorCommands(): Command[] {
-  return leavesOf(musterCommands()).filter((own) => !pathOf(own).startsWith("muster envoy "));
+  return leavesOf(MUSTER).filter((own) => !pathOf(own).startsWith("muster envoy "));
 }
 
 /** The lines under "Example" in a command's `--help`. */

@@ -39,7 +39,11 @@ export function sees(scope, text) {
 
 /** Asserts that axe finds nothing serious on the page as it stands. */
 export async function accessible(page) {
-  await page.evaluate(AXE);
+  if (!await page.evaluate(() => "axe" in globalThis)) {
+    await page.evaluate(AXE);
+    // For this tab's later pages, so that it is sent only once.
+    await page.addInitScript(AXE);
+  }
   const { violations } = await page.evaluate(() => {
     // A rule's impact is fixed, so those of lesser impact need not run.
     const lesser = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));

@@ -37,11 +37,14 @@ export function addServerCommands(program: Command): void {
     .action(async () => (await import("../platform/database/jobs.ts")).serveJob());
 }
 
-/** Those that go under the operator's nouns, which must have been added. */
-export function addFolderCommands(program: Command): void {
-  const noun = (name: string): Command => program.commands.find((own) => own.name() === name)!;
+function noun(program: Command, name: string): Command {
+  return program.commands.find((own) => own.name() === name)!;
+}
+
+/** These go under the operator's `backup`, which must have been added. */
+export function addBackupReaders(program: Command): void {
   const reading = (usage: string, description: string): Command =>
-    noun("backup").command(usage).description(description)
+    noun(program, "backup").command(usage).description(description)
       .option("-i, --identity <file>", "the key that it is encrypted to")
       .option("--endpoint <url>", "for a replica: an S3 server other than Amazon's")
       .option("--region <name>", "for a replica: the bucket's", "us-east-1")
@@ -65,8 +68,11 @@ export function addFolderCommands(program: Command): void {
     .action(async (source: string, options) =>
       (await import("./restore.ts")).verify(source, options)
     );
+}
 
-  noun("peer").command("key")
+/** This goes under the operator's `peer`, which must have been added. */
+export function addPeerKey(program: Command): void {
+  noun(program, "peer").command("key")
     .description("Print the key of the server in this folder, for its peers' settings")
     .addHelpText("after", examples("muster peer key"))
     .action(async () => {
