@@ -38,11 +38,11 @@ const GROUPS: Readonly<Record<string, Add>> = {
   db: async (program) => (await import("../cli/db.ts")).addDbCommands(program),
   license: async (program) => (await import("../cli/license.ts")).addLicenseCommands(program),
   agent: async (program) => (await import("../cli/agent.ts")).addAgentCommands(program),
-  async backup(program) {
+  async backup(program): Promise<void> {
     (await import("../cli/backup.ts")).addBackupCommands(program);
     addBackupReaders(program);
   },
-  async peer(program) {
+  async peer(program): Promise<void> {
     (await import("../cli/peer.ts")).addPeerCommands(program);
     addPeerKey(program);
   },
