@@ -16,8 +16,8 @@ home=$base/@ID@
 script=muster.js
 case @KIND@:${self##*/}:${1:-} in
   envoy:* | *:muster-envoy:* | *:git-remote-gitback:*) script=envoy.js ;;
-  *:task | *:workflow | *:query) script=quick.js ;;
 esac
+case $script:${1:-} in @QUICK@) script=quick.js ;; esac
 
 # V8's cache depends on its flags. A command is over before collecting garbage would pay.
 cache=cache-cli flags=--min-semi-space-size=16

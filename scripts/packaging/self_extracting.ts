@@ -8,6 +8,7 @@ import { gzip } from "node:zlib";
 import JSZip from "jszip";
 // @ts-types="@types/tar-stream"
 import tar from "tar-stream";
+import { API_GROUPS } from "../../src/cli/mod.ts";
 import type { AgentPlatform } from "../../src/contract/bootstrap.ts";
 import { writeAtomic } from "../../src/lib/atomic_file.ts";
 import { sha256 } from "../../src/lib/digest.ts";
@@ -17,6 +18,8 @@ import launcher from "./launcher.sh" with { type: "text" };
 import { runtimeCache, runtimeFor } from "./runtimes.ts";
 
 export const ENVOY_V8_FLAGS = "--max-opt=1,--max-semi-space-size=1";
+
+const QUICK_WORDS = Object.keys(API_GROUPS).flatMap((words) => words.split(" "));
 
 /** Two blocks of zeros end a tar archive. */
 const TAR_END_BYTES = 1024;
@@ -51,6 +54,7 @@ export async function selfExtracting(
       `${program}-${sha256(`${Deno.version.deno} ${platform} ${sha256(files)}`).slice(0, 16)}`,
     )
     .replace("@KIND@", program)
+    .replace("@QUICK@", QUICK_WORDS.map((word) => `muster.js:${word}`).join(" | "))
     .replaceAll("@ENVOY_FLAGS@", ENVOY_V8_FLAGS);
   // Padded to the width of its placeholder, so that filling it in moves nothing.
   const offset = String(Buffer.byteLength(header) + 1).padEnd("@OFFSET@".length);

@@ -1,17 +1,8 @@
 /**
- * A second, small script in the self-extracting `muster`, for the commands that an operator waits
- * on. Loading the server's code, only to leave it unused, would take longer than a task does.
+ * A second, small script in the self-extracting `muster`, whose launcher sends it these commands.
+ * Loading the server's code, only to leave it unused, would add a fifth to their time.
  */
-import { Command } from "commander";
 import { runCommandLine } from "../lib/command_line.ts";
-import { VERSION } from "../lib/version.ts";
-import { addQueryCommand } from "./query.ts";
-import { addTaskCommands } from "./task.ts";
-import { addWorkflowCommands } from "./workflow.ts";
+import { API_GROUPS, programOf } from "./mod.ts";
 
-// The launcher, in scripts/packaging/, sends just these commands here.
-const program = new Command("muster").version(VERSION);
-addTaskCommands(program);
-addWorkflowCommands(program);
-addQueryCommand(program);
-runCommandLine(program);
+void programOf(API_GROUPS, Deno.args[0]).then((program) => runCommandLine(program));

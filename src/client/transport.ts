@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { type Agent, request } from "node:https";
 import { Readable } from "node:stream";
@@ -22,7 +23,10 @@ export interface Connection {
   serverName?: string;
   /** Only for fetching something public whose digest is then checked. */
   unverified?: boolean;
-  /** Keeps connections open for GET requests, which are safe to send again if one has closed. */
+  /**
+   * Keeps connections open, except for uploads. A request on one that turns out to have closed is
+   * sent again, whatever its method, so this suits only a caller that can bear a repeat.
+   */
   agent?: Agent;
 }
 
@@ -59,6 +63,8 @@ export function exchange(connection: Connection, message: Exchange): Promise<Inc
       port: base.port || 443,
       path: base.pathname.replace(/\/$/, "") + path,
       headers: {
+        // Node would send the body of a DELETE with nothing to say that there is one.
+        ...typeof body === "string" ? { "content-length": Buffer.byteLength(body) } : {},
         ...standing,
         ...headers,
         ...token ? { authorization: `Bearer ${token}` } : {},
@@ -67,7 +73,7 @@ export function exchange(connection: Connection, message: Exchange): Promise<Inc
       ca,
       rejectUnauthorized: !unverified,
       checkServerIdentity: (host, peer) => checkServerIdentity(serverName ?? host, peer),
-      agent: method === "GET" && agent || false,
+      agent: typeof body !== "object" && agent || false,
       signal,
     }, (response) => {
       for (const cookie of response.headers["set-cookie"] ?? []) {

@@ -38,7 +38,8 @@ Deno.test("a machine boots by PXE from dnsmasq, and is deployed by what its pres
   await addImage(fleet, "debian", "preseed", {
     files: { kernel: readFileSync(`${INSTALLER}/linux`), initrd: await smallInitrd() },
     // On a busy host the kernel would take the emulated timer for a broken one, and panic.
-    kernel_args: "console=ttyS0 quiet no_timer_check panic=1",
+    // Its self-tests and its defences against side channels are slow to emulate.
+    kernel_args: "console=ttyS0 quiet no_timer_check panic=1 cryptomgr.notests mitigations=off",
   });
   const { id } = await api.commissionAsset({ serial: "QEMU 1", macs: [MAC] });
   await settled(api, id, "available");
