@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
 import type { Log } from "../../lib/log.ts";
-import { sleep } from "../../lib/timers.ts";
 
 /** How often paths are checked where the system cannot watch them. */
 const POLL_MS = 500;
@@ -19,6 +18,7 @@ export class Watcher implements Disposable {
   #surveyed: { watched: unknown; reals: Reals } | undefined;
   #stale = false;
   #watch: Deno.FsWatcher | undefined;
+  #listening: Promise<void> | undefined;
   #poll: ReturnType<typeof setInterval> | undefined;
 
   constructor(
@@ -45,9 +45,12 @@ export class Watcher implements Disposable {
     this[Symbol.dispose]();
     [this.#folders, this.#stale] = [folders, false];
     if (folders.size === 0) return;
-    await sleep(1); // Deno lets go of the old watches on a later tick.
+    // Until the old watch has ended, Deno takes a new folder at one of its paths as watched already.
+    await this.#listening;
     try {
-      void this.#listen(this.#watch = Deno.watchFs([...folders], { recursive: false }));
+      this.#listening = this.#listen(
+        this.#watch = Deno.watchFs([...folders], { recursive: false }),
+      );
     } catch (error) {
       if (!wasPolling) this.log.warn("cannot watch files, so they are polled instead", { error });
       this.#stale = true;
