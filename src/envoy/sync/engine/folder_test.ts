@@ -10,6 +10,7 @@ import { MIB } from "../../../lib/bytes.ts";
 import { sha256 } from "../../../lib/digest.ts";
 import { DAY, HOUR } from "../../../lib/duration.ts";
 import { MusterError } from "../../../lib/errors.ts";
+import { sleep } from "../../../lib/timers.ts";
 import { entry } from "./entries.ts";
 import { SyncedFolder } from "./folder.ts";
 import { Follower } from "./follower.ts";
@@ -292,4 +293,22 @@ Deno.test("three replicas end identical after any edits, partitions and restarts
     assert.deepEqual([...owed.difference(new Set(textsOf(all[0])))], []);
   });
   await fc.assert(property, { seed: 12, numRuns: 40 });
+});
+
+Deno.test("a file that is caught empty in the middle of a save is no version, and an emptied one is", async () => {
+  using all = hosts(2);
+  const [a, b] = all;
+  a.write("note", "one");
+  await all.settle();
+  a.write("note", "");
+  const scanning = a.folder.scan(["note"]);
+  await sleep(1);
+  a.write("note", "two");
+  await scanning;
+  await b.pull(a);
+  await all.settle();
+  assert.deepEqual(b.trashed(), ["one"]);
+  a.write("note", "");
+  await all.settle();
+  assert.equal(fs.readFileSync(b.at("note"), "utf8"), "");
 });

@@ -2,10 +2,13 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { describeError, hasStatus, STATUS } from "../../../lib/errors.ts";
-import { slicer } from "../../../lib/timers.ts";
+import { sleep, slicer } from "../../../lib/timers.ts";
 import { changedMeanwhile, type Disk, isFresh, stampOf } from "./disk.ts";
 import { folderShape, isInside, META, parentsOf, sameContent, type Shape } from "./entries.ts";
 import type { FileIndex, Held } from "./file_index.ts";
+
+/** Many programs save by emptying a file first. One that was just emptied is given time to fill. */
+const EMPTIED = { withinMs: 2000, waitMs: 200 };
 
 /** One pass over some paths, and all that is under them. */
 export class Scan {
@@ -119,6 +122,11 @@ export class Scan {
       const now = this.disk.peek(path);
       if (!now || stampOf(now) !== stampOf(info)) throw changedMeanwhile();
     };
+    const emptied = info.size === 0 && (this.index.live(path)?.entry.size ?? 0) > 0;
+    if (emptied && Math.abs(Date.now() - (info.mtime?.getTime() ?? 0)) < EMPTIED.withinMs) {
+      await sleep(EMPTIED.waitMs);
+      requireSame();
+    }
     for (const piece of this.disk.read(path)) {
       digest.update(piece);
       await this.#pause();
