@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
-import { constants, gunzipSync } from "node:zlib";
+import { gunzipSync } from "node:zlib";
 import JSZip from "jszip";
 import { DIST, ROOT } from "../scripts/paths.ts";
 import { AGENT_PLATFORMS } from "../src/contract/bootstrap.ts";
@@ -151,19 +151,14 @@ function platformOf(bytes) {
   return `windows/${{ 0x8664: "amd64" }[header.readUInt16LE(header.readUInt32LE(60) + 4)]}`;
 }
 
-/** The first bytes of the runtime in an agent. */
 async function runtimeIn(agent) {
   const bytes = Buffer.from(agent);
   if (bytes.toString("latin1", 0, 2) === "PK") {
-    const stream = (await JSZip.loadAsync(bytes)).file("deno.exe").internalStream("uint8array");
-    const first = await new Promise((resolve) => stream.on("data", resolve).resume());
-    stream.pause();
-    return first;
+    return (await JSZip.loadAsync(bytes)).file("deno.exe").async("uint8array");
   }
   if (bytes.toString("latin1", 0, 2) !== "#!") return bytes;
   const offset = Number(/tail -c \+(\d+)/.exec(bytes.toString("latin1", 0, 8192))[1]);
-  const start = bytes.subarray(offset - 1, offset + 65_536);
-  return gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }).subarray(512);
+  return gunzipSync(bytes.subarray(offset - 1)).subarray(512);
 }
 
 Deno.test("dist makes five agents, each with its platform's runtime, and the server hands them out", async () => {

@@ -30,8 +30,10 @@ Deno.test("a request on a kept connection that has died is sent again, and an up
       assert.equal(await text(await exchange(connection, { method, path: "/", body })), "ok");
     await send("GET");
     await send("POST", Readable.from([Buffer.from("an upload, which can be read only once")]));
+    await send("GET");
+    assert.deepEqual(seen.splice(0), ["GET", "POST", "GET dropped", "GET"]);
     await send("DELETE", "é");
-    assert.deepEqual(seen, ["GET", "POST", "DELETE dropped", "DELETE of 2 bytes"]);
+    assert.deepEqual(seen, ["DELETE dropped", "DELETE of 2 bytes"]);
   } finally {
     agent.destroy();
     server.close().closeAllConnections();
